@@ -1,0 +1,91 @@
+"""What all schemes share: a scheme chooses units to hold out, and this turns them into rows."""
+
+from abc import abstractmethod
+from collections.abc import Iterator
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+from sklearn.model_selection import BaseCrossValidator
+
+from gebvkit.cv.units import Indices, Labels, Mask, Units
+from gebvkit.errors import InputError
+
+Seed = int | np.random.RandomState | np.random.Generator | None
+
+
+class Scheme(BaseCrossValidator):
+    """A scikit-learn splitter that keeps together the rows that share an id or a `groups` value.
+
+    Labels are looked up by id when they and the data carry ids, and go by position otherwise.
+    With `groups`, folds and fractions count groups instead of individuals.
+    """
+
+    __metadata_request__split = {"groups": True}  # noqa: RUF012
+
+    repeats: int
+
+    def split(
+        self, X: Any, y: Any = None, groups: Labels | None = None
+    ) -> Iterator[tuple[Indices, Indices]]:
+        """The positions of the training rows and of the validation rows, for each split."""
+        units = Units(X, y, groups)
+        for training, validation in self._sides(units):
+            yield np.flatnonzero(training[units.of_row]), np.flatnonzero(validation[units.of_row])
+
+    def get_n_splits(self, X: Any = None, y: Any = None, groups: Labels | None = None) -> int:
+        """How many splits `split` gives."""
+        return self.repeats * self.folds_per_repeat(X)
+
+    def folds_per_repeat(self, X: Any) -> int:
+        """How many consecutive splits form one repeat."""
+        return 1
+
+    def resampling_units(self, X: Any) -> Indices:
+        """For each row of `X`, a code from 0 for the unit that a bootstrap draws."""
+        return Units(X).of_row
+
+    @abstractmethod
+    def _sides(self, units: Units) -> Iterator[tuple[Mask, Mask]]:
+        """The training units and the validation units, for each split."""
+
+    def __repr__(self) -> str:
+        numbers = (f"{k}={v}" for k, v in vars(self).items() if isinstance(v, Real))
+        return f"{type(self).__name__}({', '.join(numbers)})"
+
+
+def holding_out(chosen: Indices, units: Units) -> tuple[Mask, Mask]:
+    """The split that validates on the chosen units and trains on all others."""
+    validation = np.zeros(len(units), dtype=bool)
+    validation[chosen] = True
+    return ~validation, validation
+
+
+def generator(seed: Seed) -> np.random.Generator:
+    """An integer starts the same stream each time; a generator of either kind moves on."""
+    if isinstance(seed, np.random.RandomState):
+        return np.random.default_rng(seed.randint(2**32, size=4, dtype=np.uint32))
+    return np.random.default_rng(seed)
+
+
+def checked_count(value: int, name: str, least: int = 1) -> int:
+    if not isinstance(value, Integral) or value < least:
+        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+    return value
+
+
+def checked_fraction(value: float) -> float:
+    if not isinstance(value, Real) or not 0 < value < 1:
+        raise InputError(f"validation_fraction must lie between 0 and 1, not {value!r}.")
+    return value
+
+
+def validation_size(fraction: float, units: Units, most: int, limit: str) -> int:
+    """How many units to hold out. `limit` says why there can be no more than `most`."""
+    size = max(1, round(fraction * len(units)))
+    if size > most:
+        raise InputError(
+            f"validation_fraction={fraction} asks for {size} of {len(units)} individuals, but at "
+            f"most {most} can be held out: {limit}. Lower it, or choose another scheme."
+        )
+    return size
