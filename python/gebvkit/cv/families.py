@@ -10,15 +10,12 @@ import pandas as pd
 
 from gebvkit.cv.scheme import (
     Scheme,
-    Seed,
-    checked_count,
-    checked_fraction,
-    generator,
     holding_out,
     validation_size,
 )
 from gebvkit.cv.units import Indices, Labels, Mask, Units
 from gebvkit.errors import InputError
+from gebvkit.parameters import Seed, checked_count, checked_number, generator
 
 
 class WithinFamily(Scheme):
@@ -38,7 +35,9 @@ class WithinFamily(Scheme):
         random_state: Seed = None,
     ) -> None:
         self.families = families
-        self.validation_fraction = checked_fraction(validation_fraction)
+        self.validation_fraction = checked_number(
+            validation_fraction, "validation_fraction", "(0, 1)"
+        )
         self.repeats = checked_count(repeats, "repeats")
         self.eligible = eligible
         self.random_state = random_state
@@ -81,7 +80,9 @@ class AcrossFamilies(Scheme):
         random_state: Seed = None,
     ) -> None:
         self.families = families
-        self.validation_fraction = checked_fraction(validation_fraction)
+        self.validation_fraction = checked_number(
+            validation_fraction, "validation_fraction", "(0, 1)"
+        )
         self.n_families = None if n_families is None else checked_count(n_families, "n_families")
         self.repeats = checked_count(repeats, "repeats")
         self.eligible = eligible

@@ -2,7 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Iterator
-from numbers import Integral, Real
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,8 +10,6 @@ from sklearn.model_selection import BaseCrossValidator
 
 from gebvkit.cv.units import Indices, Labels, Mask, Units
 from gebvkit.errors import InputError
-
-Seed = int | np.random.RandomState | np.random.Generator | None
 
 
 class Scheme(BaseCrossValidator):
@@ -59,25 +57,6 @@ def holding_out(chosen: Indices, units: Units) -> tuple[Mask, Mask]:
     validation = np.zeros(len(units), dtype=bool)
     validation[chosen] = True
     return ~validation, validation
-
-
-def generator(seed: Seed) -> np.random.Generator:
-    """An integer starts the same stream each time; a generator of either kind moves on."""
-    if isinstance(seed, np.random.RandomState):
-        return np.random.default_rng(seed.randint(2**32, size=4, dtype=np.uint32))
-    return np.random.default_rng(seed)
-
-
-def checked_count(value: int, name: str, least: int = 1) -> int:
-    if not isinstance(value, Integral) or value < least:
-        raise InputError(f"{name} must be a whole number of at least {least}, not {value!r}.")
-    return value
-
-
-def checked_fraction(value: float) -> float:
-    if not isinstance(value, Real) or not 0 < value < 1:
-        raise InputError(f"validation_fraction must lie between 0 and 1, not {value!r}.")
-    return value
 
 
 def validation_size(fraction: float, units: Units, most: int, limit: str) -> int:

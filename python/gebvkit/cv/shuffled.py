@@ -7,15 +7,12 @@ import numpy as np
 
 from gebvkit.cv.scheme import (
     Scheme,
-    Seed,
-    checked_count,
-    checked_fraction,
-    generator,
     holding_out,
     validation_size,
 )
 from gebvkit.cv.units import Mask, Units
 from gebvkit.errors import InputError
+from gebvkit.parameters import Seed, checked_count, checked_number, generator
 
 
 class KFold(Scheme):
@@ -47,7 +44,9 @@ class RandomSplit(Scheme):
     def __init__(
         self, validation_fraction: float = 0.5, *, repeats: int = 100, random_state: Seed = None
     ) -> None:
-        self.validation_fraction = checked_fraction(validation_fraction)
+        self.validation_fraction = checked_number(
+            validation_fraction, "validation_fraction", "(0, 1)"
+        )
         self.repeats = checked_count(repeats, "repeats")
         self.random_state = random_state
 

@@ -1,0 +1,122 @@
+#include "matrix/calls.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "matrix/dense_calls.hpp"
+#include "matrix/packed_calls.hpp"
+#include "runtime/lapack.hpp"
+#include "runtime/parallel.hpp"
+
+namespace gebvkit {
+namespace {
+
+/// Rows or columns decoded at a time for a BLAS product.
+constexpr Index kPanel = 512;
+
+/// Columns [first, first + panel.cols()) about their means, each row times its scale if given.
+void decode_centred(const Calls& calls, const Vector& means, Index first, const double* scales,
+                    Eigen::Ref<Matrix> panel) {
+  parallel_items(panel.cols(), 4 * calls.rows(), [&](Index k) {
+    panel.col(k).setZero();
+    calls.add(first + k, means[first + k], 1, scales, panel.col(k).data());
+  });
+}
+
+}  // namespace
+
+CallsPtr Calls::wrap(Form form, Index rows, ColumnStore store) {
+  if (form == Form::kPacked) return std::make_shared<PackedCalls>(rows, std::move(store));
+  if (form == Form::kFloat32) return std::make_shared<DenseCalls<float>>(rows, std::move(store));
+  return std::make_shared<DenseCalls<double>>(rows, std::move(store));
+}
+
+CallsPtr Calls::select_columns(IndexSpan columns) const {
+  return wrap(form(), rows_, store_.select(columns));
+}
+
+Centring Calls::centre(const Vector& weights) const {
+  Centring centring{(weights.array() == 1).all() ? Vector() : padded(weights), Vector(cols()),
+                    Vector(cols()), Vector(cols())};
+  parallel_items(cols(), rows_, [&](Index j) {
+    const Moments column = moments(j, centring.weights_or_null());
+    centring.means[j] = column.mean;
+    centring.squared_norms[j] = column.squared_norm;
+    centring.observed[j] = column.observed;
+  });
+  return centring;
+}
+
+Vector Calls::times(const Vector& means, const Vector& effects) const {
+  constexpr Index kMostPartialSums = 64;
+  Indices used;
+  for (Index j = 0; j < cols(); ++j) {
+    if (effects[j] != 0) used.push_back(j);
+  }
+  const Index count = std::ssize(used);
+  const Index grain = std::max(grain_for(rows_), divide_up(count, kMostPartialSums));
+  Matrix sums = Matrix::Zero(padded_rows(), divide_up(count, grain));
+  parallel_ranges(count, grain, [&](Index begin, Index end) {
+    for (Index k = begin; k < end; ++k) {
+      add(used[k], means[used[k]], effects[used[k]], nullptr, sums.col(begin / grain).data());
+    }
+  });
+  return sums.topRows(rows_).rowwise().sum();
+}
+
+void Calls::cross_products(const Centring& centring, Index j, IndexSpan others, double* out) const {
+  Vector column = Vector::Zero(padded_rows());
+  add(j, centring.means[j], 1, centring.weights_or_null(), column.data());
+  for (const Index k : others) *out++ = dot(k, centring.means[k], column.data());
+}
+
+void Calls::column_gram(const Centring& centring, Eigen::Ref<Matrix> gram) const {
+  gram.triangularView<Eigen::Lower>().setZero();
+  Matrix panel = allocate(kPanel, cols(), "A panel of the genotypes");
+  for (Index first = 0; first < rows_; first += kPanel) {
+    const CallsPtr part = select_rows(sequence(first, std::min(rows_, first + kPanel)));
+    Vector scales = Vector::Ones(part->padded_rows());
+    if (centring.weights.size() > 0) {
+      scales = centring.weights.segment(first, scales.size()).cwiseSqrt();
+    }
+    decode_centred(*part, centring.means, 0, scales.data(), panel);
+    lapack::rank_update(1, panel.topRows(part->rows()), lapack::kTransposed, gram);
+  }
+}
+
+void Calls::row_gram(const Vector& means, Eigen::Ref<Matrix> gram) const {
+  gram.triangularView<Eigen::Lower>().setZero();
+  Matrix panel = allocate(padded_rows(), kPanel, "A panel of the genotypes");
+  for (Index first = 0; first < cols(); first += kPanel) {
+    const Index width = std::min(kPanel, cols() - first);
+    decode_centred(*this, means, first, nullptr, panel.leftCols(width));
+    lapack::rank_update(1, panel.topLeftCorner(rows_, width), lapack::kAsIs, gram);
+  }
+}
+
+CallsPtr join_columns(const std::vector<CallsPtr>& parts) {
+  Calls::Form form = Calls::Form::kPacked;
+  for (const CallsPtr& part : parts) form = std::max(form, part->form());
+  const auto store_of = [&](const Calls& part) {
+    if (part.rows() != parts.front()->rows()) throw InputError("The parts differ in their rows.");
+    if (part.form() == form) return part.store();
+    return form == Calls::Form::kFloat32 ? DenseCalls<float>::copy_of(part)->store()
+                                         : DenseCalls<double>::copy_of(part)->store();
+  };
+  ColumnStore joined = store_of(*parts.at(0));
+  for (const CallsPtr& part : std::span(parts).subspan(1)) joined.append(store_of(*part));
+  return Calls::wrap(form, parts.front()->rows(), std::move(joined));
+}
+
+template <class T>
+CallsPtr calls_from_array(const ArrayView<T>& array) {
+  if (CallsPtr packed = PackedCalls::pack(array)) return packed;
+  if (CallsPtr narrow = DenseCalls<float>::copy_of(array)) return narrow;
+  return DenseCalls<double>::copy_of(array);
+}
+
+template CallsPtr calls_from_array(const ArrayView<std::int8_t>&);
+template CallsPtr calls_from_array(const ArrayView<float>&);
+template CallsPtr calls_from_array(const ArrayView<double>&);
+
+}  // namespace gebvkit

@@ -1,0 +1,176 @@
+// Arithmetic on packed calls.
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstring>
+
+#include "matrix/packed_calls.hpp"
+#include "runtime/parallel.hpp"
+
+namespace gebvkit {
+namespace {
+
+/// Above this share of missing calls, correcting the integer X X' costs more than BLAS does.
+constexpr double kMostMissingForIntegers = 0.12;
+
+template <class Real>
+std::array<Real, 4> centred_values(double mean, double factor = 1) {
+  return {Real(-mean * factor), Real((1 - mean) * factor), Real((2 - mean) * factor), 0};
+}
+
+/// Calls block(j, others) to cover a lower triangle, with `others` few enough to stay in the cache.
+void for_lower_triangle(Index size, Index column_bytes, auto&& block) {
+  constexpr Index kCacheBytes = Index{128} << 10;
+  const Indices all = sequence(0, size);
+  const Index height = std::clamp<Index>(kCacheBytes / column_bytes, 16, 128);
+  const Index strips = divide_up(size, height);
+  parallel_for(strips, [&](Index turn) {
+    const Index begin = (strips - 1 - turn) * height, end = std::min(size, begin + height);
+    for (Index j = 0; j < end; ++j) {
+      const Index first = std::max(begin, j);
+      block(j, IndexSpan(all).subspan(first, end - first));
+    }
+  });
+}
+
+/// Sets the missing calls among the first `rows` to 0 copies, and tells found(row) of each.
+void clear_missing(Byte* column, Index rows, auto&& found) {
+  for (Index first = 0; first < rows; first += 32) {
+    std::uint64_t word = 0;
+    std::memcpy(&word, column + first / 4, sizeof word);
+    std::uint64_t missing = word & word >> 1U & 0x5555555555555555U;
+    if (rows - first < 32) missing &= (std::uint64_t{1} << 2 * (rows - first)) - 1;
+    word -= 3 * missing;
+    std::memcpy(column + first / 4, &word, sizeof word);
+    for (; missing != 0; missing &= missing - 1) found(first + std::countr_zero(missing) / 2);
+  }
+}
+
+}  // namespace
+
+Moments PackedCalls::moments(Index j, const double* weights) const {
+  std::array<double, 3> totals{};
+  if (weights == nullptr) {
+    kernels().count_codes(store()[j], column_bytes(), totals.data());
+  } else {
+    static constexpr double kIndicators[3][4] = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}};
+    for (int code = 0; code < 3; ++code) {
+      totals[code] =
+          kernels().float64.packed.dot(store()[j], kIndicators[code], weights, padded_rows());
+    }
+  }
+  const auto [none, one, two] = totals;
+  const double observed = none + one + two;
+  if (observed == 0) return {};
+  return {(one + 2 * two) / observed, (none * one + one * two + 4 * none * two) / observed,
+          observed};
+}
+
+float PackedCalls::dot(Index j, double mean, const float* vector) const {
+  const auto values = centred_values<float>(mean);
+  return kernels().float32.packed.dot(store()[j], values.data(), vector, padded_rows());
+}
+
+double PackedCalls::dot(Index j, double mean, const double* vector) const {
+  const auto values = centred_values<double>(mean);
+  return kernels().float64.packed.dot(store()[j], values.data(), vector, padded_rows());
+}
+
+void PackedCalls::add(Index j, double mean, double factor, const float* weights,
+                      float* vector) const {
+  const auto values = centred_values<float>(mean, factor);
+  kernels().float32.packed.add(store()[j], values.data(), weights, vector, padded_rows());
+}
+
+void PackedCalls::add(Index j, double mean, double factor, const double* weights,
+                      double* vector) const {
+  const auto values = centred_values<double>(mean, factor);
+  kernels().float64.packed.add(store()[j], values.data(), weights, vector, padded_rows());
+}
+
+void PackedCalls::cross_products(const Centring& centring, Index j, IndexSpan others,
+                                 double* out) const {
+  if (centring.weights.size() > 0) return Calls::cross_products(centring, j, others, out);
+  const Index count = std::ssize(others);
+  const double n = rows(), mean = centring.means[j];
+  const auto complete = [&](Index k) { return centring.observed[k] == n; };
+
+  if (complete(j) && std::ranges::all_of(others, complete)) {
+    kernels().squared_distances(store().data(), others.data(), count, store()[j], column_bytes(),
+                                out);
+    const double squared_norm = centring.squared_norms[j];
+    for (const Index k : others) {
+      const double apart = n * square(centring.means[k] - mean);
+      *out = (squared_norm + centring.squared_norms[k] + apart - *out) / 2;
+      ++out;
+    }
+    return;
+  }
+
+  VectorOf<Byte> scratch(kPairScratch * column_bytes());
+  const auto sums = std::make_unique_for_overwrite<PairSums[]>(count);
+  kernels().pair_sums(store().data(), others.data(), count, store()[j], column_bytes(),
+                      scratch.data(), sums.get());
+  for (Index k = 0; k < count; ++k) {
+    // Over all its observed rows column j sums to 0, so only the rows that the other lacks count.
+    const PairSums& s = sums[k];
+    const double lost = s.missing_by_copies - mean * s.missing_by_observed;
+    out[k] = s.copies_by_copies - mean * s.copies_by_observed + centring.means[others[k]] * lost;
+  }
+}
+
+void PackedCalls::column_gram(const Centring& centring, Eigen::Ref<Matrix> gram) const {
+  if (centring.weights.size() > 0) return Calls::column_gram(centring, gram);
+  for_lower_triangle(cols(), column_bytes(), [&](Index j, IndexSpan others) {
+    cross_products(centring, j, others, &gram(others.front(), j));
+  });
+}
+
+/// With missing calls read as 0 copies, let c be a column about its mean m, and let e mark where it
+/// is missing. The imputed column is c + m e, so X X' = C C' + E + E', with E = sum m (c + m e/2)
+/// e'. C C' follows from integer distances between individuals, and E costs one column for each
+/// missing call.
+void PackedCalls::row_gram(const Vector& means, Eigen::Ref<Matrix> gram) const {
+  const double missing_share = 1 - centre(Vector::Ones(rows())).observed.mean() / rows();
+  if (missing_share > kMostMissingForIntegers) return Calls::row_gram(means, gram);
+
+  const Index n = rows();
+  const auto add_coded = kernels().float64.packed.add;
+  ColumnStore individuals = transposed()->store();
+  const Vector padded_means = padded(means);
+  const double squared_means = means.squaredNorm();
+  Vector squared_norms(n);  // of the rows of C
+  parallel_ranges(n, 16, [&](Index begin, Index end) {
+    Vector correction(padded_rows());
+    for (Index i = begin; i < end; ++i) {
+      correction.setZero();
+      clear_missing(individuals[i], cols(), [&](Index j) {
+        auto values = centred_values<double>(means[j], means[j]);
+        values[kMissingCode] = -square(means[j]) / 2;
+        add_coded(store()[j], values.data(), nullptr, correction.data(), padded_rows());
+      });
+      const Index skipped = missing_share > 0 ? 0 : i;
+      gram.col(i).tail(n - skipped) = correction.segment(skipped, n - skipped);
+
+      constexpr double kCopies[4] = {0, 1, 2, 0};
+      double counts[3];
+      kernels().count_codes(individuals[i], individuals.bytes_per_column(), counts);
+      const double with_means = kernels().float64.packed.dot(
+          individuals[i], kCopies, padded_means.data(), padded_means.size());
+      squared_norms[i] = counts[1] + 4 * counts[2] - 2 * with_means + squared_means;
+    }
+  });
+
+  for_lower_triangle(n, individuals.bytes_per_column(), [&](Index j, IndexSpan others) {
+    const Index first = others.front(), count = std::ssize(others);
+    Vector distances(count);
+    kernels().squared_distances(individuals.data(), others.data(), count, individuals[j],
+                                individuals.bytes_per_column(), distances.data());
+    auto part = gram.col(j).segment(first, count);
+    if (missing_share > 0) part += gram.row(j).segment(first, count).transpose();
+    part.array() +=
+        (squared_norms[j] + (squared_norms.segment(first, count) - distances).array()) / 2;
+  });
+}
+
+}  // namespace gebvkit

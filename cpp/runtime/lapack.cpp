@@ -1,0 +1,98 @@
+#include "runtime/lapack.hpp"
+
+#include <algorithm>
+#include <cstdint>
+#include <string>
+#include <type_traits>
+#include <unordered_map>
+
+namespace gebvkit::lapack {
+namespace {
+
+std::unordered_map<std::string, void*> routines;
+
+/// Fortran takes every argument by address, and sizes as 32-bit integers.
+template <class T>
+struct Argument {
+  std::conditional_t<std::is_same_v<T, Index>, int, T> value;
+  explicit Argument(T given) : value(given) {}
+  void* address() { return &value; }
+};
+
+template <class T>
+struct Argument<T*> {
+  T* value;
+  explicit Argument(T* given) : value(given) {}
+  void* address() { return const_cast<std::remove_const_t<T>*>(value); }
+};
+
+template <class... Ts>
+void call(const char* name, Ts... arguments) {
+  using Routine = void (*)(decltype(Argument<Ts>(arguments).address())...);
+  reinterpret_cast<Routine>(routines.at(name))(Argument<Ts>(arguments).address()...);
+}
+
+Index stride(const auto& matrix) { return std::max<Index>(1, matrix.outerStride()); }
+
+}  // namespace
+
+void load(const std::function<void*(const char*)>& find) {
+  for (const char* name :
+       {"ilaver", "dgemm", "dsymm", "dsyrk", "dsyr2k", "dgeqrt", "dgemqrt", "dpbtrf", "dpbtrs"}) {
+    routines[name] = find(name);
+  }
+  std::int32_t major[2] = {-1, -1};
+  std::int64_t minor = 0, patch = 0;
+  call("ilaver", &major[0], &minor, &patch);
+  if (major[1] != -1)
+    throw std::runtime_error("gebvkit needs a SciPy with 32-bit LAPACK integers.");
+}
+
+void multiply(double alpha, In a, Transpose op_a, In b, Transpose op_b, double beta, Out c) {
+  call("dgemm", op_a, op_b, c.rows(), c.cols(), op_a == kAsIs ? a.cols() : a.rows(), alpha,
+       a.data(), stride(a), b.data(), stride(b), beta, c.data(), stride(c));
+}
+
+void multiply_symmetric(In a, In b, Out c) {
+  call("dsymm", 'L', 'L', c.rows(), c.cols(), 1.0, a.data(), stride(a), b.data(), stride(b), 0.0,
+       c.data(), stride(c));
+}
+
+void rank_update(double alpha, In a, Transpose op, Out c) {
+  call("dsyrk", 'L', op, c.rows(), op == kAsIs ? a.cols() : a.rows(), alpha, a.data(), stride(a),
+       1.0, c.data(), stride(c));
+}
+
+void rank_update(double alpha, In a, In b, Out c) {
+  call("dsyr2k", 'L', kAsIs, c.rows(), a.cols(), alpha, a.data(), stride(a), b.data(), stride(b),
+       1.0, c.data(), stride(c));
+}
+
+Matrix factor_qr(Out a) {
+  const Index rank = std::min(a.rows(), a.cols());
+  Matrix t = Matrix::Zero(rank, rank), work(rank, a.cols());
+  int info = 0;
+  call("dgeqrt", a.rows(), a.cols(), rank, a.data(), stride(a), t.data(), rank, work.data(), &info);
+  return t;
+}
+
+void apply_q(In reflectors, In t, Transpose op, Out c) {
+  Matrix work(t.rows(), c.cols());
+  int info = 0;
+  call("dgemqrt", 'L', op, c.rows(), c.cols(), t.rows(), t.rows(), reflectors.data(),
+       stride(reflectors), t.data(), stride(t), c.data(), stride(c), work.data(), &info);
+}
+
+bool factor_band(Out band) {
+  int info = 0;
+  call("dpbtrf", 'L', band.cols(), band.rows() - 1, band.data(), stride(band), &info);
+  return info == 0;
+}
+
+void solve_band(In factor, Out right_sides) {
+  int info = 0;
+  call("dpbtrs", 'L', factor.cols(), factor.rows() - 1, right_sides.cols(), factor.data(),
+       stride(factor), right_sides.data(), stride(right_sides), &info);
+}
+
+}  // namespace gebvkit::lapack

@@ -1,0 +1,38 @@
+// The BLAS and LAPACK routines in use, on Eigen matrices. They come from SciPy at run time, so
+// nothing is linked. They have threads of their own: never call them inside parallel_for.
+// Symmetric matrices are read and written in their lower triangle only.
+#pragma once
+
+#include <functional>
+
+#include "runtime/types.hpp"
+
+namespace gebvkit::lapack {
+
+using In = const Eigen::Ref<const Matrix>&;
+using Out = Eigen::Ref<Matrix>;
+enum Transpose : char { kAsIs = 'N', kTransposed = 'T' };
+
+/// Fills the table of routines. `find` returns the address of the routine with a given name.
+void load(const std::function<void*(const char*)>& find);
+
+/// c = alpha op(a) op(b) + beta c
+void multiply(double alpha, In a, Transpose op_a, In b, Transpose op_b, double beta, Out c);
+/// c = a b, for symmetric a
+void multiply_symmetric(In a, In b, Out c);
+/// c += alpha op(a) op(a)'
+void rank_update(double alpha, In a, Transpose op, Out c);
+/// c += alpha (a b' + b a')
+void rank_update(double alpha, In a, In b, Out c);
+
+/// Overwrites `a` with R and the reflectors V of its QR factorisation, Q = I - V T V'. Returns T.
+Matrix factor_qr(Out a);
+/// c = op(Q) c
+void apply_q(In reflectors, In t, Transpose op, Out c);
+
+/// The Cholesky factor, in place, of a matrix whose k-th subdiagonal is row k of `band`.
+/// False if the matrix is not positive definite.
+[[nodiscard]] bool factor_band(Out band);
+void solve_band(In factor, Out right_sides);
+
+}  // namespace gebvkit::lapack

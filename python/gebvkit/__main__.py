@@ -1,0 +1,3 @@
+from gebvkit.cli import main
+
+main()

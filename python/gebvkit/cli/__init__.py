@@ -1,0 +1,61 @@
+"""The command line. It parses, calls the Python API and prints.
+
+Commands reach the API through `gebvkit` at call time, so that `--help` imports nothing numerical.
+"""
+
+import logging
+import os
+import sys
+import warnings
+from typing import Annotated
+
+import typer
+
+from gebvkit import __version__
+from gebvkit.cli import cv, demo, fit, predict
+from gebvkit.cli.console import NoteHandler, note
+from gebvkit.errors import InputError
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+for command in (demo.demo, fit.fit, predict.predict, cv.cv):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"gebvkit {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Show the version.")
+    ] = False,
+) -> None:
+    """Genomic prediction: from marker genotypes and records to breeding values."""
+
+
+def main(arguments: list[str] | None = None) -> None:
+    notes, handler = logging.getLogger("gebvkit"), NoteHandler()
+    notes.setLevel(logging.INFO)
+    notes.addHandler(handler)
+    try:
+        with warnings.catch_warnings():
+            warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
+            app(arguments, prog_name="gebvkit")
+    except InputError as error:
+        _fail(str(error))
+    except MemoryError:
+        _fail("there is not enough memory. Use fewer --threads, or a larger machine.")
+    except BrokenPipeError:  # as after `| head`; the interpreter would flush the pipe again
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except OSError as error:
+        _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+    finally:
+        notes.removeHandler(handler)
+
+
+def _fail(message: str) -> None:
+    note(f"error: {message}")
+    sys.exit(1)

@@ -1,0 +1,27 @@
+"""Notes for the person at the terminal. They go to standard error; tables do not."""
+
+import logging
+import sys
+from collections.abc import Mapping
+from typing import Any
+
+
+def note(message: str) -> None:
+    print(message, file=sys.stderr)
+
+
+class NoteHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        note(record.getMessage())
+
+
+def note_facts(facts: Mapping[str, Any]) -> None:
+    width = max(map(len, facts))
+    for name, value in facts.items():
+        note(f"  {name:<{width}}  {f'{value:.4g}' if isinstance(value, float) else value}")
+
+
+def as_text(table: Any) -> str:
+    """A small table, aligned for reading."""
+    shown = table.reset_index() if table.index.name else table
+    return shown.dropna(axis=1, how="all").to_string(index=False, float_format="{:.3f}".format)

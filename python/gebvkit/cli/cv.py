@@ -1,0 +1,52 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import gebvkit as gk
+from gebvkit.cli.console import as_text, note
+from gebvkit.cli.methods import METHOD_HELP, build_model
+from gebvkit.cli.options import GenotypeFile, Seed, Threads, check_output, with_groups
+from gebvkit.cli.records import Records
+from gebvkit.cli.schemes import Validation
+
+_TABLES = ("summary.csv", "comparisons.csv", "predictions.csv")
+
+
+@with_groups
+def cv(
+    genotypes: GenotypeFile,
+    records: Records,
+    validation: Validation,
+    method: Annotated[
+        list[str] | None, Option(help=f"{METHOD_HELP} Repeat to compare; rrblup by default.")
+    ] = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help=f"A folder for {', '.join(_TABLES)}.")
+    ] = None,
+    seed: Seed = 1,
+    threads: Threads = None,
+) -> None:
+    """Measure how well methods predict individuals that they were not trained on."""
+    from gebvkit.io.output import write_table
+
+    models = {name: build_model(name, seed, threads) for name in method or ["rrblup"]}
+    scheme, arguments = validation.build(records, "kfold"), records.arguments()
+    if output:
+        output.mkdir(parents=True, exist_ok=True)
+        for name in _TABLES:
+            check_output(output / name, genotypes, records.phenotypes)
+    with gk.show_progress():
+        reference = gk.read_genotypes(genotypes)
+        result = gk.cross_validate(
+            models, reference, **arguments, cv=scheme, random_state=seed, n_jobs=threads
+        )
+    summary, comparisons = result.summary(), result.comparisons()
+    if output:
+        for name, table in zip(_TABLES, (summary, comparisons, result.predictions), strict=True):
+            write_table(table, output / name)
+        note(as_text(summary))
+    else:
+        write_table(summary.round(4))
+    if len(comparisons):
+        note(as_text(comparisons))

@@ -1,0 +1,40 @@
+import time
+
+import gebvkit as gk
+from gebvkit.cli.console import as_text, note
+from gebvkit.cli.methods import build_model
+from gebvkit.cli.options import Seed, Threads
+from gebvkit.cli.predict import ranked
+
+_METHODS = {"RR-BLUP": "rrblup", "LASSO-LARS": "lars"}
+
+
+def demo(seed: Seed = 1, threads: Threads = None) -> None:
+    """Simulate a breeding population, compare the methods, and rank the candidates."""
+    import pandas as pd
+
+    population = gk.simulate.usai_population(random_state=seed)
+    reference, candidates = population.reference, population.candidates
+    note(
+        f"Simulated {len(reference):,} animals with records and {len(candidates):,} candidates "
+        f"without, at {reference.shape[1]:,} markers (after Usai et al. 2009)."
+    )
+    records = population.records.loc[reference.samples, "phenotype"]
+    truth = population.records.loc[candidates.samples, "true_value"]
+    rows, values = {}, {}
+    for name, method in _METHODS.items():
+        start = time.perf_counter()
+        with gk.show_progress():
+            model = build_model(method, seed, threads).fit(reference, records)
+        values[name] = model.breeding_values(candidates).assign(true_value=truth)
+        rows[name] = {
+            "accuracy": values[name]["gebv"].corr(truth),
+            "markers_used": int((model.coef_ != 0).sum()),
+            "seconds": time.perf_counter() - start,
+        }
+    table = pd.DataFrame.from_dict(rows, orient="index").rename_axis("method")
+    best = table["accuracy"].idxmax()
+    print("\nAccuracy: the correlation of predicted with true breeding values in the candidates.")
+    print(as_text(table))
+    print(f"\nThe ten best candidates by {best}:")
+    print(as_text(ranked(values[best]).head(10)))

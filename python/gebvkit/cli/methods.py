@@ -1,0 +1,42 @@
+"""What `--method` names."""
+
+import json
+from typing import Any
+
+import gebvkit as gk
+from gebvkit.errors import InputError, examples
+
+METHODS = {"rrblup": "RRBLUP", "lars": "LassoLars"}
+METHOD_HELP = f"One of {', '.join(METHODS)}. Parameters may follow, as in lars:n_markers=200."
+
+
+def build_model(method: str, seed: int, threads: int | None) -> Any:
+    """The model for "name" or "name:parameter=value,...". Names ignore case and hyphens."""
+    name, _, settings = method.partition(":")
+    classes = METHODS | {model.lower(): model for model in METHODS.values()}
+    key = name.lower().replace("-", "").replace("_", "")
+    if key not in classes:
+        raise InputError(f'there is no method "{name}". Choose from {", ".join(METHODS)}.')
+    model = getattr(gk, classes[key])(random_state=seed, n_jobs=threads)
+    known = model.get_params(deep=False)
+    for setting in filter(None, settings.split(",")):
+        parameter, _, value = (part.strip() for part in setting.partition("="))
+        parameter, _, entry = parameter.partition(".")
+        if (parameter := parameter.replace("-", "_")) not in known or not value:
+            raise InputError(
+                f'{name} cannot take "{setting}". Write parameter=value, with one of '
+                f"{examples(known, len(known))}."
+            )
+        given = _typed(value)
+        if entry:  # as in variance_ratios.markers=500
+            given = (getattr(model, parameter) or {}) | {entry: given}
+        model.set_params(**{parameter: given})
+    return model
+
+
+def _typed(value: str) -> Any:
+    """A number, truth value or None where it reads as one; "a+b" is a list."""
+    try:
+        return json.loads(value.lower().replace("none", "null"))
+    except ValueError:
+        return [_typed(part) for part in value.split("+")] if "+" in value else value

@@ -1,0 +1,78 @@
+"""The options that say which records to use, and how."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+import gebvkit as gk
+from gebvkit.errors import InputError
+
+MODEL, TABLE = "Model", "Reading the records"
+
+
+@dataclass
+class Records:
+    phenotypes: Annotated[Path, Argument(help="A table of records, with a column of ids.")]
+    trait: Annotated[str, Option(help="The column of the trait.")]
+    fixed: Annotated[
+        list[str] | None, Option(help="A factor, such as sex or year.", rich_help_panel=MODEL)
+    ] = None
+    covariate: Annotated[
+        list[str] | None, Option(help="A number with a slope, such as age.", rich_help_panel=MODEL)
+    ] = None
+    weight: Annotated[str | None, Option(help="A column of precisions.", rich_help_panel=MODEL)] = (
+        None
+    )
+    id_column: Annotated[str | None, Option(help="The column of ids.", rich_help_panel=TABLE)] = (
+        None
+    )
+    missing: Annotated[
+        list[str] | None, Option(help="A code for no record, such as -9.", rich_help_panel=TABLE)
+    ] = None
+    real: Annotated[
+        list[float] | None,
+        Option(help="A value that only looks like such a code.", rich_help_panel=TABLE),
+    ] = None
+    decimal: Annotated[str | None, Option(help='"." or ","', rich_help_panel=TABLE)] = None
+    separator: Annotated[str | None, Option(help="One character.", rich_help_panel=TABLE)] = None
+    header_line: Annotated[
+        int | None, Option(help="The line of column names; 0 for none.", rich_help_panel=TABLE)
+    ] = None
+
+    @cached_property
+    def table(self) -> Any:
+        return gk.read_phenotypes(
+            self.phenotypes,
+            id_column=self.id_column,
+            missing=self.missing or (),
+            decimal=self.decimal,
+            separator=self.separator,
+            header_line=self.header_line,
+        )
+
+    def number(self, name: str) -> Any:
+        from gebvkit.io.phenotypes import numeric_column
+
+        return numeric_column(self.table, name, real=self.real or ())
+
+    def factor(self, name: str) -> Any:
+        from gebvkit.io.phenotypes import factor_column
+
+        return factor_column(self.table, name)
+
+    def arguments(self) -> dict[str, Any]:
+        """`y` and the rest of what `fit` and `cross_validate` take from the table."""
+        import pandas as pd
+
+        y = self.number(self.trait)
+        terms = [*map(self.factor, self.fixed or ()), *map(self.number, self.covariate or ())]
+        if any(term.name == y.name for term in terms):
+            raise InputError(f'"{y.name}" is the trait, so it cannot also be an effect on it.')
+        return {
+            "y": y,
+            "fixed": pd.concat(terms, axis=1) if terms else None,
+            "sample_weight": self.number(self.weight) if self.weight else None,
+        }

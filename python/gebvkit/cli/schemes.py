@@ -1,0 +1,59 @@
+"""The options that choose a validation scheme."""
+
+from dataclasses import dataclass, fields
+from typing import Annotated, Any, Literal
+
+from typer import Option
+
+import gebvkit as gk
+from gebvkit.cli.records import Records
+from gebvkit.errors import InputError
+
+PANEL = "Validation"
+SchemeName = Literal["kfold", "random", "within-family", "across-families", "forward"]
+
+# Each scheme's class, the option that holds its labels, and its other options.
+_SCHEMES = {
+    "kfold": ("KFold", None, {"folds", "repeats"}),
+    "random": ("RandomSplit", None, {"validation_fraction", "repeats"}),
+    "within-family": ("WithinFamily", "family", {"validation_fraction", "repeats"}),
+    "across-families": ("AcrossFamilies", "family", {"validation_fraction", "repeats"}),
+    "forward": ("Forward", "generation", set()),
+}
+
+
+@dataclass
+class Validation:
+    scheme: Annotated[
+        SchemeName | None, Option(help="How individuals are held out.", rich_help_panel=PANEL)
+    ] = None
+    folds: Annotated[int | None, Option(help="For kfold; 5.", rich_help_panel=PANEL)] = None
+    repeats: Annotated[
+        int | None, Option(help="How often the scheme is drawn.", rich_help_panel=PANEL)
+    ] = None
+    validation_fraction: Annotated[
+        float | None, Option(help="The share held out; 0.5.", rich_help_panel=PANEL)
+    ] = None
+    family: Annotated[str | None, Option(help="The column of families.", rich_help_panel=PANEL)] = (
+        None
+    )
+    generation: Annotated[
+        str | None, Option(help="The column of generations or years.", rich_help_panel=PANEL)
+    ] = None
+
+    def build(self, records: Records, default: SchemeName) -> Any:
+        """The scheme, or None if no option asks for one."""
+        given = {f.name: v for f in fields(self) if (v := getattr(self, f.name)) is not None}
+        if not given:
+            return None
+        name = given.pop("scheme", default)
+        scheme, labels, options = _SCHEMES[name]
+        if labels and labels not in given:
+            raise InputError(f"--scheme {name} needs --{labels} COLUMN.")
+        arguments = [records.factor(given.pop(labels))] if labels else []
+        if unused := sorted(given.keys() - options):
+            option = unused[0].replace("_", "-")
+            raise InputError(f"--{option} does not apply to --scheme {name}. Change either.")
+        if "folds" in given:
+            arguments.append(given.pop("folds"))
+        return getattr(gk.cv, scheme)(*arguments, **given)

@@ -1,0 +1,1 @@
+"""Genotypes, the records joined to them, and the matching of markers."""

@@ -1,0 +1,71 @@
+"""Covariates and factors as the columns of a design matrix."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import sparse
+
+from gebvkit.data.ids import as_text
+from gebvkit.errors import InputError
+
+
+@dataclass(frozen=True)
+class Design:
+    """`columns` has a row for each column of `matrix`: its `term`, `level` and weighted `mean`.
+
+    A covariate has no level, and its column is centred. A factor has a column for every level, the
+    first level last, so that it becomes the reference when dependent columns are dropped in order.
+    """
+
+    columns: pd.DataFrame
+    matrix: sparse.csr_array
+
+    @classmethod
+    def of(cls, table: pd.DataFrame, weights: NDArray[np.float64]) -> "Design":
+        """Numeric columns are covariates, and the others factors."""
+        described: list[tuple[str, str | None, float]] = []
+        for term, values in table.items():
+            if is_covariate(values):
+                if np.isinf(values).any():
+                    raise InputError(f'the covariate "{term}" holds an infinite value.')
+                described.append((term, None, np.average(values, weights=weights)))
+                continue
+            codes, levels = pd.factorize(_labels(values), sort=True)
+            shares = np.bincount(codes, weights) / weights.sum()
+            order = np.roll(np.arange(len(levels)), -1)
+            described.extend(zip([term] * len(order), levels[order], shares[order], strict=True))
+        columns = pd.DataFrame(described, columns=["term", "level", "mean"])
+        columns = columns.astype({"term": "str", "level": "str", "mean": float})
+        return cls(columns, encode(table, columns))
+
+    def __getitem__(self, records: NDArray[np.intp]) -> "Design":
+        return Design(self.columns, self.matrix[records])
+
+
+def is_covariate(values: pd.Series) -> bool:
+    return pd.api.types.is_numeric_dtype(values) and not pd.api.types.is_bool_dtype(values)
+
+
+def encode(table: pd.DataFrame, columns: pd.DataFrame) -> sparse.csr_array:
+    """The rows of `table` under the given columns. A level without a column gives a row of 0."""
+    entries = [(np.empty(0), np.empty(0, int), np.empty(0, int))]
+    rows = np.arange(len(table))
+    for term, values in table.items():
+        own = np.flatnonzero(columns["term"] == term)
+        levels = pd.Index(columns["level"].iloc[own])
+        if levels.hasnans:
+            centred = values.to_numpy(float) - columns["mean"].iloc[own[0]]
+            entries.append((centred, rows, np.full(len(rows), own[0])))
+        else:
+            codes = levels.get_indexer(_labels(values))
+            known = codes >= 0
+            entries.append((np.ones(known.sum()), rows[known], own[codes[known]]))
+    data, *places = (np.concatenate(part) for part in zip(*entries, strict=True))
+    return sparse.csr_array((data, tuple(places)), shape=(len(table), len(columns)))
+
+
+def _labels(values: pd.Series) -> pd.Index:
+    codes, levels = pd.factorize(values, use_na_sentinel=False)
+    return as_text(pd.Index(np.asarray(levels)))[codes]

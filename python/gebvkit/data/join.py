@@ -1,0 +1,135 @@
+"""Joining records to genotypes, and further columns to records: by id wherever both have ids."""
+
+import traceback
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from gebvkit.data.genotypes import Genotypes
+from gebvkit.data.ids import as_ids, as_text, row_labels
+from gebvkit.errors import InputError, examples
+
+Rows = NDArray[np.intp]
+
+
+def align(genotypes: Any, y: Any) -> tuple[Any, Any]:
+    """The genotypes and the records row for row, for tools that go by position.
+
+    Records that are missing, or have no genotypes, are left out. `y` may be a whole table.
+    """
+    rows = find_rows(_labels(y), _labels(genotypes), "the records", "the genotypes")
+    missing = np.asarray(pd.isna(y)).reshape(len(rows), -1).all(axis=1)
+    kept = np.flatnonzero((rows >= 0) & ~missing)
+    return _take(genotypes, rows[kept]), _take(y, kept)
+
+
+def find_rows(wanted: pd.Index, offered: pd.Index, wanted_name: str, offered_name: str) -> Rows:
+    """For each wanted label, its row among those offered, or -1."""
+    ids = _comparable_ids(wanted, offered, wanted_name, offered_name)
+    if ids is None:
+        if len(wanted) != len(offered):
+            raise InputError(
+                f"{wanted_name} have {len(wanted)} rows and {offered_name} {len(offered)}. Without "
+                "ids on both sides they go by position, so the numbers must be equal."
+            )
+        return np.arange(len(wanted))
+    wanted, offered = ids
+    if wanted.equals(offered):
+        return np.arange(len(wanted))
+    if offered.has_duplicates:
+        raise InputError(
+            f"{offered_name} have several rows for {examples(offered[offered.duplicated()])}, so "
+            f"{wanted_name} cannot be joined to them by id. Keep one row for each."
+        )
+    rows = offered.get_indexer(wanted)
+    if (rows < 0).all():
+        raise InputError(
+            f"no id in {wanted_name} matches {offered_name}.\n  {wanted_name} have "
+            f"{examples(wanted)}; {offered_name} have {examples(offered)}."
+            + spelling_hint(wanted, offered)
+        )
+    return rows
+
+
+def spelling_hint(unmatched: pd.Index, offered: pd.Index) -> str:
+    """A line of a message, if ids that do not match would with another spelling."""
+    if unmatched.str.lstrip("0").isin(offered.str.lstrip("0")).any():
+        return "\n  A spreadsheet may have removed leading zeros."
+    if unmatched.str.strip().str.casefold().isin(offered.str.strip().str.casefold()).any():
+        return "\n  They differ in letter case or spaces."
+    return ""
+
+
+def columns_for(labels: pd.Index, table: Any, name: str) -> pd.DataFrame:
+    """`table` with one row for each label; NaN where it has none."""
+    if not isinstance(table, pd.Series | pd.DataFrame | dict):
+        table = np.asarray(table)
+        if table.ndim == 0:
+            raise InputError(f"{name} must be a column or a table, not {table.item()!r}.")
+    frame = pd.DataFrame(table).infer_objects().rename(columns=str)
+    if frame.columns.has_duplicates:
+        raise InputError(f"{name} has two columns with one name: {examples(frame.columns, 9)}.")
+    rows = find_rows(labels, frame.index, "the records", f"the values of {name}")
+    return frame.reset_index(drop=True).reindex(rows).reset_index(drop=True)
+
+
+def require_same_order(X: Any, y: Any) -> None:
+    """Stops a positional comparison of two things whose ids differ row by row."""
+    ids = _comparable_ids(_labels(X), _labels(y), "the genotypes", "the records")
+    if ids is not None and not ids[0].equals(ids[1]):
+        raise InputError(
+            "the ids of the genotypes and of the records differ row by row, and scikit-learn "
+            "splits and scores by position. Pass it the result of gk.align(genotypes, y)."
+        )
+
+
+def split_by_position() -> bool:
+    """Whether one of scikit-learn's searches is calling.
+
+    It has then cut X and y by position, and a scorer such as "r2" will compare them by position
+    without asking the model. Nothing but the caller shows this.
+    """
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(None))
+    return any(module.startswith("sklearn.model_selection") for module in modules)
+
+
+def _comparable_ids(
+    first: pd.Index, second: pd.Index, first_name: str, second_name: str
+) -> tuple[pd.Index, pd.Index] | None:
+    """Both as ids, or None if the two go by position.
+
+    Unnamed integers other than 0, 1, 2, ... may be ids or the row numbers left by a selection. They
+    count as ids if they are exactly the other side's, and as row numbers if none of them is.
+    """
+    first_ids, second_ids = as_ids(first), as_ids(second)
+    if first_ids is not None and second_ids is not None:
+        return first_ids, second_ids
+    if first.equals(second) or _counts_rows(first) or _counts_rows(second):
+        return None
+    first, second = as_text(first), as_text(second)
+    shared = first.isin(second)
+    if shared.all() and second.isin(first).all():
+        return first, second
+    if shared.any():
+        raise InputError(
+            f"{first_name if first_ids is None else second_name} are indexed by integers that may "
+            "be ids or row numbers. Give the index a name if they are ids, or pass a plain array."
+        )
+    return None
+
+
+def _counts_rows(labels: pd.Index) -> bool:
+    return as_ids(labels) is None and labels.equals(pd.RangeIndex(len(labels)))
+
+
+def _labels(data: Any) -> pd.Index:
+    labels = row_labels(data)
+    return pd.RangeIndex(len(np.asarray(data))) if labels is None else labels
+
+
+def _take(data: Any, rows: Rows) -> Any:
+    if isinstance(data, pd.Series | pd.DataFrame):
+        return data.iloc[rows]
+    return data[rows] if isinstance(data, Genotypes) else np.asarray(data)[rows]

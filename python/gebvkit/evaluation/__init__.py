@@ -1,0 +1,1 @@
+"""Cross-validation, its measures, and comparisons of models."""

@@ -1,0 +1,149 @@
+"""Every model on the same folds, with all tuning inside the fold."""
+
+import time
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.base import clone
+
+import gebvkit._core as _core
+from gebvkit.cv import KFold, Scheme
+from gebvkit.cv.splitter import as_splitter
+from gebvkit.data.join import Rows, columns_for
+from gebvkit.data.problem import Floats, TrainingProblem, training_problem
+from gebvkit.errors import InputError, examples
+from gebvkit.evaluation.result import CrossValidation
+from gebvkit.models.base import Model
+from gebvkit.runtime import job, parallel_map
+
+
+@dataclass(frozen=True)
+class Fold:
+    repeat: int
+    number: int
+    training: Rows
+    validation: Rows
+
+
+def cross_validate(
+    models: Mapping[str, Any] | Any,
+    X: Any,
+    y: Any,
+    *,
+    cv: Any = None,
+    fixed: Any = None,
+    sample_weight: Any = None,
+    groups: Any = None,
+    true_values: Any = None,
+    random_state: Any = None,
+    n_jobs: int | None = None,
+) -> CrossValidation:
+    """Fits each model on the training part of each split, and predicts the validation part.
+
+    An individual's records stay together. Predictions are scored against the mean of its records,
+    corrected with the least-squares fixed effects of the training part.
+
+    Args:
+        models: one regressor, or several by name. Any scikit-learn regressor is welcome: it gets
+            dense genotypes with the training mean for missing calls, and corrected records.
+        X, y, fixed, sample_weight, groups: as for `fit`.
+        cv: a scheme, a scikit-learn splitter or a number of folds. None: 5 folds.
+        true_values: true breeding values, where a simulation knows them, for the accuracy.
+        random_state: seeds `cv`, unless that has a seed of its own.
+        n_jobs: threads; all by default.
+    """
+    named = dict(models) if isinstance(models, Mapping) else {type(models).__name__: models}
+    if not named:
+        raise InputError("give at least one model.")
+    problem = training_problem(X, y, fixed=fixed, sample_weight=sample_weight, groups=groups)
+    truth = None if true_values is None else _true_values(problem, true_values)
+    splitter = as_splitter(KFold() if cv is None else cv, random_state)
+    folds = _folds(problem, splitter)
+    runs = parallel_map(_FoldRunner(problem, named), folds, n_jobs, "Cross-validation")
+
+    predictions = pd.concat([table for table, _ in runs], ignore_index=True)
+    individuals = problem.individuals.index
+    individual = individuals.get_indexer(predictions["id"])
+    if truth is not None:
+        predictions["true_value"] = truth[individual]
+    seconds = pd.DataFrame([seconds for _, seconds in runs]).sum()
+    units = _resampling_units(problem, splitter)
+    return CrossValidation(predictions, seconds, pd.Series(units, individuals))
+
+
+@dataclass(frozen=True)
+class _FoldRunner:
+    problem: TrainingProblem
+    models: dict[str, Any]
+
+    def __call__(self, fold: Fold) -> tuple[pd.DataFrame, dict[str, float]]:
+        training, validation = self.problem[fold.training], self.problem[fold.validation]
+        observed = validation.individual_means(_corrected_records(training, validation))
+        shared = {"repeat": fold.repeat, "fold": fold.number, "id": validation.individuals.index}
+        tables, seconds = [], {}
+        for name, model in self.models.items():
+            start = time.perf_counter()
+            predicted = _fit_and_predict(clone(model), training, validation)
+            seconds[name] = time.perf_counter() - start
+            table = {"model": name, **shared, "observed": observed, "predicted": predicted}
+            tables.append(pd.DataFrame(table))
+        return pd.concat(tables), seconds
+
+
+def _fit_and_predict(model: Any, training: TrainingProblem, validation: TrainingProblem) -> Floats:
+    candidates = validation.genotypes[validation.rows[validation.first_records]]
+    if isinstance(model, Model):
+        return model.fit_problem(training).predict(candidates)
+    reference = training.genotypes[training.rows]
+    with job():
+        means, _, _ = reference.calls.moments(training.weights)
+    dense = (part.to_numpy() for part in (reference, candidates))
+    known, new = (np.where(np.isnan(values), means, values) for values in dense)
+    weighted = {"sample_weight": training.weights} if np.any(training.weights != 1) else {}
+    model.fit(known, _corrected_records(training, training), **weighted)
+    return np.ravel(model.predict(new))
+
+
+def _corrected_records(training: TrainingProblem, records: TrainingProblem) -> Floats:
+    if training.fixed.columns.empty:
+        return records.values
+    with job():
+        regression = _core.Regression(training.without_markers().core())
+        return training.mean + regression.corrected_records(records.without_markers().core())
+
+
+def _folds(problem: TrainingProblem, splitter: Any) -> list[Fold]:
+    """A splitter that is not a scheme starts a new repeat when it holds someone out again."""
+    known = isinstance(splitter, Scheme)
+    per_repeat = splitter.folds_per_repeat(problem.individuals) if known else None
+    folds, repeat, number = [], 0, 0
+    held_out = np.zeros(len(problem), dtype=bool)
+    for training, validation in problem.splits(splitter):
+        if number == per_repeat or held_out[validation].any():
+            repeat, number = repeat + 1, 0
+            held_out[:] = False
+        folds.append(Fold(repeat, number, training, validation))
+        held_out[validation] = True
+        number += 1
+    return folds
+
+
+def _resampling_units(problem: TrainingProblem, splitter: Any) -> Rows:
+    if problem.groups is not None:
+        return pd.factorize(problem.groups[problem.first_records], use_na_sentinel=False)[0]
+    scheme = splitter if isinstance(splitter, Scheme) else KFold()
+    return scheme.resampling_units(problem.individuals)
+
+
+def _true_values(problem: TrainingProblem, given: Any) -> Floats:
+    if isinstance(given, pd.Series):
+        given = given[~given.index.duplicated()]
+    truth = columns_for(problem.genotypes.samples, given, "true_values").iloc[:, 0].to_numpy(float)
+    truth = truth[problem.rows[problem.first_records]]
+    if np.isnan(truth).any():
+        lacking = problem.individuals.index[np.isnan(truth)]
+        raise InputError(f"true_values has no value for {examples(lacking)}.")
+    return truth

@@ -1,0 +1,1 @@
+"""Estimators: thin layers over the solvers of the core."""

@@ -1,0 +1,28 @@
+"""Effects along a sequence of penalties, and the splits on which one of them is chosen."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+import gebvkit._core as _core
+from gebvkit.cv.splitter import as_splitter
+from gebvkit.data.problem import Floats, TrainingProblem
+
+
+@dataclass(frozen=True)
+class PenaltyPath:
+    """`coefs` is markers x steps, per copy of the counted allele; `alphas` are the penalties."""
+
+    alphas: Floats
+    coefs: sparse.csc_array
+
+    @classmethod
+    def of(cls, path: _core.PenaltyPath, regression: _core.Regression) -> "PenaltyPath":
+        by_step = path.effects(len(regression.variances))
+        return cls(np.array(path.penalties), sparse.csc_array(by_step.T))
+
+
+def core_splits(problem: TrainingProblem, cv: Any, random_state: Any) -> list[_core.Split]:
+    return [_core.Split(*split) for split in problem.splits(as_splitter(cv, random_state))]

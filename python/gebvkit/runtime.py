@@ -1,0 +1,156 @@
+"""Threads, progress and interruption, for the core and for loops over folds."""
+
+import logging
+import time
+import uuid
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import Context, ContextVar
+from functools import cache
+from numbers import Integral
+from threading import Lock
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from threadpoolctl import ThreadpoolController
+
+import gebvkit._core as _core
+from gebvkit.errors import InputError
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+notes = logging.getLogger("gebvkit")
+"""What was read, joined and dropped, at level INFO. The command line prints it."""
+
+_display: ContextVar["Progress | None"] = ContextVar("display", default=None)
+_thread_limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
+_loop: ContextVar[str | None] = ContextVar("loop", default=None)
+_abandoned_loops: set[str] = set()
+_running: Counter[str] = Counter()
+_running_lock = Lock()
+
+
+def thread_count(n_jobs: int | None) -> int:
+    """As in scikit-learn, except that None takes all that are available."""
+    if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
+        raise InputError(f"n_jobs must be a number of threads, or None for all, not {n_jobs!r}.")
+    limit = _thread_limit.get()
+    available = limit or _core.default_threads()
+    if n_jobs is None or n_jobs < 0:
+        return max(1, available + 1 + (n_jobs or -1))
+    return min(n_jobs, limit or n_jobs)
+
+
+@contextmanager
+def show_progress() -> Iterator[None]:
+    """Draws progress bars for the work done inside, if standard error is a terminal or notebook."""
+    from rich.console import Console
+    from rich.progress import Progress
+
+    console = Console(stderr=True)
+    visible = console.is_terminal or console.is_jupyter
+    display = Progress(console=console, transient=True, redirect_stdout=False)
+    with _setting(_display, display if visible else None):
+        yield
+
+
+@contextmanager
+def progress(description: str, total: int | None) -> Iterator[Callable[[int], None]]:
+    """Gives a function to call with the amount done so far."""
+    display = _display.get()
+    if display is None or not description:
+        yield lambda done: None
+        return
+    task = display.add_task(description, total=total)
+    display.start()
+    try:
+        yield lambda done: display.update(task, completed=done)
+    finally:
+        display.remove_task(task)
+        if not display.tasks:
+            display.stop()
+
+
+@contextmanager
+def job(
+    n_jobs: int | None = None, description: str = "", total: int | None = None
+) -> Iterator[None]:
+    """Gives the core its threads, and lets Ctrl-C stop it. Jobs inside take no more threads."""
+    threads, loop = thread_count(n_jobs), _loop.get()
+    with progress(description, total) as update:
+
+        def poll(done: int) -> None:  # entering Python is what delivers a pending Ctrl-C
+            if loop in _abandoned_loops:
+                raise KeyboardInterrupt
+            update(done)
+
+        with _setting(_thread_limit, threads), _core.Job(threads, poll):
+            yield
+
+
+def blas_threads(n_jobs: int | None = None) -> Any:
+    """A context in which BLAS and LAPACK take no more threads than the job may."""
+    return _blas().limit(limits=thread_count(n_jobs))
+
+
+def parallel_map(
+    function: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None, description: str
+) -> list[Result]:
+    """function(item) for each item, on threads or on the joblib backend that is active.
+
+    The threads are shared out over the items first, and what is left goes to the work inside each.
+    """
+    from joblib import Parallel, delayed
+
+    threads, loop = thread_count(n_jobs), _loop.get() or uuid.uuid4().hex
+    workers = max(1, min(threads, len(items)))
+    each = threads // workers
+    tasks = (delayed(_run_item)(function, item, each, loop) for item in items)
+    results = []
+    with progress(description, len(items)) as update, blas_threads(each):
+        try:
+            for result in Parallel(workers, prefer="threads", return_as="generator")(tasks):
+                results.append(result)
+                update(len(results))
+        except BaseException:
+            if _loop.get() is None:
+                _abandoned_loops.add(loop)
+                while _running[loop] > 0:  # the interpreter must not exit under running threads
+                    time.sleep(0.01)
+            raise
+    return results
+
+
+def _run_item(function: Callable[[Item], Result], item: Item, threads: int, loop: str) -> Result:
+    def run() -> Result:
+        _thread_limit.set(threads)
+        _loop.set(loop)
+        return function(item)
+
+    with _running_lock:
+        _running[loop] += 1
+    try:
+        return Context().run(run)
+    finally:
+        with _running_lock:
+            _running.subtract([loop])
+            if _running[loop] == 0:
+                del _running[loop]
+
+
+@cache
+def _blas() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
+
+
+@contextmanager
+def _setting(variable: ContextVar[Item], value: Item) -> Iterator[None]:
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)

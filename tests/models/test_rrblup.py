@@ -1,0 +1,87 @@
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+
+import gebvkit as gk
+from reference.data import calls, population, public, trait
+from reference.linear import centred, henderson, reml
+
+
+@pytest.mark.parametrize("p", [40, 260], ids=["tall", "wide"])
+@pytest.mark.parametrize("repeated", [False, True])
+@pytest.mark.parametrize("weighted", [False, True])
+def test_reml_and_effects_equal_a_dense_solution(p, repeated, weighted):
+    genotypes, table = population(110, p, missing=0.04)
+    rng = np.random.default_rng(1)
+    if repeated:
+        table = table.iloc[rng.integers(len(table), size=170)]
+        table = table.assign(
+            age=rng.uniform(20, 40, 170), gain=table["gain"] + rng.normal(size=170)
+        )
+    weights = table["precision"].to_numpy() if weighted else np.ones(len(table))
+    model = gk.RRBLUP().fit(
+        genotypes, table["gain"], fixed=table[["sex", "age"]], sample_weight=weights
+    )
+
+    Z, y = centred(genotypes[table.index].to_numpy(), weights), table["gain"].to_numpy()
+    fixed = np.column_stack([np.ones(len(y)), table["sex"] == "M", table["age"]])
+    marker, residual = reml([Z @ Z.T], y, fixed, weights)
+    assert_allclose(
+        [model.marker_variance_, model.residual_variance_], [marker, residual], rtol=1e-5
+    )
+    b, u, _ = henderson(fixed, Z, np.full(p, residual / marker), y, weights)
+    assert_allclose(model.coef_, u, atol=1e-6)
+    assert_allclose(model.fixed_effects_["effect"], [b[1], 0, b[2]], atol=1e-5)
+    predicted = model.predict(genotypes[table.index], fixed=table[["sex", "age"]])
+    assert_allclose(predicted, fixed @ b + Z @ u, atol=1e-4)
+    genetic = marker * np.sum(weights @ Z**2) / weights.sum()
+    assert model.heritability_ == pytest.approx(genetic / (genetic + residual), rel=1e-5)
+
+
+def test_a_given_heritability_or_penalty_is_used_as_it_is():
+    X = calls(70, 120)
+    y, Z = trait(X), centred(X)
+    ridge = X.var(axis=0).sum() * 0.7 / 0.3
+    expected = np.linalg.solve(Z.T @ Z + ridge * np.eye(120), Z.T @ y)
+    for model in gk.RRBLUP(heritability=0.3), gk.RRBLUP(variance_ratios={"markers": ridge}):
+        assert_allclose(model.fit(X, y).coef_, expected, atol=1e-12)
+        assert model.heritability_ == pytest.approx(0.3)
+
+
+def test_the_standard_error_of_heritability_matches_its_spread_over_simulations():
+    X = calls(300, 150)
+    Z, rng = centred(X), np.random.default_rng(0)
+    genetic = Z @ rng.normal(size=(150, 200)) / np.sqrt(Z.var(axis=0).sum())
+    fits = [gk.RRBLUP().fit(X, g + rng.normal(size=300)) for g in genetic.T]
+    estimates = np.array([fit.heritability_ for fit in fits])
+    assert estimates.mean() == pytest.approx(0.5, abs=0.02)
+    errors = np.mean([fit.heritability_standard_error_ for fit in fits])
+    assert errors == pytest.approx(estimates.std(), rel=0.15)
+
+
+def test_boundary_estimates_are_returned_and_flagged():
+    X = np.repeat(calls(30, 100), 2, axis=0)  # clones make the relationships singular
+    unrelated_to_markers = np.tile([1.0, -1.0], 30)
+    low = gk.RRBLUP().fit(X, unrelated_to_markers)
+    high = gk.RRBLUP().fit(X, X @ np.linspace(-1, 1, 100))
+    assert low.at_boundary_
+    assert high.at_boundary_
+    assert 0 <= low.heritability_ < 1e-5
+    assert 1 - 1e-5 < high.heritability_ <= 1
+    assert np.isnan(low.heritability_standard_error_)
+
+
+@pytest.mark.parametrize(
+    ("name", "wimmer"),
+    [
+        ("flowering_time_at_aberdeen", 0.59),
+        ("plant_height", 0.76),
+        ("panicle_length", 0.66),
+        ("seed_length", 0.75),
+    ],
+)
+def test_predictive_ability_on_rice_is_wimmers(shared, name, wimmer):
+    genotypes, records = public(shared, "rice44k")
+    scheme = gk.cv.KFold(5, repeats=10, random_state=1)
+    summary = gk.cross_validate(gk.RRBLUP(), genotypes, records[name], cv=scheme).summary()
+    assert summary["predictive_ability"].item() == pytest.approx(wimmer, abs=0.02)
