@@ -39,5 +39,6 @@ void bind_runtime(py::module_& module);
 void bind_matrix(py::module_& module);
 void bind_problem(py::module_& module);
 void bind_solvers(py::module_& module);
+void bind_gibbs(py::module_& module);
 
 }  // namespace gebvkit

@@ -34,14 +34,18 @@ Matrix decode(const Calls& calls) {
   return values;
 }
 
-py::tuple state_of(const Calls& calls) {
+ByteArray stored_bytes(const Calls& calls) {
   const ColumnStore& store = calls.store();
   ByteArray bytes({store.size(), store.bytes_per_column()});
   for (Index j = 0; j < store.size(); ++j) {
     std::copy_n(store[j], store.bytes_per_column(),
                 bytes.mutable_data() + j * store.bytes_per_column());
   }
-  return py::make_tuple(static_cast<int>(calls.form()), calls.rows(), bytes);
+  return bytes;
+}
+
+py::tuple state_of(const Calls& calls) {
+  return py::make_tuple(static_cast<int>(calls.form()), calls.rows(), stored_bytes(calls));
 }
 
 std::shared_ptr<Calls> from_state(const py::tuple& state) {
@@ -125,6 +129,7 @@ void bind_matrix(py::module_& module) {
           },
           WithoutGil())
       .def("times", &Calls::times, WithoutGil())
+      .def("stored_bytes", &stored_bytes)
       .def(py::pickle(&state_of, &from_state));
   bind_marker_matrix(module);
 }

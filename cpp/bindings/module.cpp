@@ -6,4 +6,5 @@ PYBIND11_MODULE(_core, module) {
   gebvkit::bind_matrix(module);
   gebvkit::bind_problem(module);
   gebvkit::bind_solvers(module);
+  gebvkit::bind_gibbs(module);
 }

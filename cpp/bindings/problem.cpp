@@ -24,6 +24,7 @@ void bind_problem(py::module_& module) {
   py::class_<Problem>(module, "Problem")
       .def(py::init<CallsPtr, Indices, Vector, Vector, SparseRows, SparseRows>());
   py::class_<Split>(module, "Split").def(py::init<Indices, Indices>());
+  py::class_<SparseEffects>(module, "SparseEffects").def("__len__", &SparseEffects::size);
   py::class_<PenaltyPath>(module, "PenaltyPath")
       .def_readonly("penalties", &PenaltyPath::penalties)
       .def("effects", &effects_by_step);
@@ -33,6 +34,11 @@ void bind_problem(py::module_& module) {
            py::arg("most_copy_bytes") = kFoldCopyBytes, WithoutGil())
       .def_property_readonly("means", [](const Regression& self) { return self.markers().means(); })
       .def_property_readonly("variances", [](const Regression& self) { return self.variances(); })
+      .def_property_readonly("residual_variance",
+                             [](const Regression& self) {
+                               return self.total_squares() /
+                                      std::max(1.0, self.degrees_of_freedom());
+                             })
       .def_property_readonly("estimable", &Regression::estimable)
       .def("fixed_effects",
            [](const Regression& self, const Vector& effects) {

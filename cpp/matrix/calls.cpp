@@ -23,6 +23,35 @@ void decode_centred(const Calls& calls, const Vector& means, Index first, const 
   });
 }
 
+/// Calls use(first, panel) on consecutive panels of centred columns.
+void for_panels(const Calls& calls, const Vector& means, auto&& use) {
+  Matrix panel =
+      allocate(calls.padded_rows(), std::min(kPanel, calls.cols()), "A panel of the genotypes");
+  for (Index first = 0; first < calls.cols(); first += kPanel) {
+    const Index width = std::min(kPanel, calls.cols() - first);
+    decode_centred(calls, means, first, nullptr, panel.leftCols(width));
+    use(first, panel.topLeftCorner(calls.rows(), width));
+  }
+}
+
+Vector sum_columns(const Calls& calls, const Vector& means,
+                   const Eigen::Ref<const Vector>& effects) {
+  constexpr Index kMostPartialSums = 64;
+  Indices used;
+  for (Index j = 0; j < calls.cols(); ++j) {
+    if (effects[j] != 0) used.push_back(j);
+  }
+  const Index count = std::ssize(used);
+  const Index grain = std::max(grain_for(calls.rows()), divide_up(count, kMostPartialSums));
+  Matrix sums = Matrix::Zero(calls.padded_rows(), divide_up(count, grain));
+  parallel_ranges(count, grain, [&](Index begin, Index end) {
+    for (const Index j : IndexSpan(used).subspan(begin, end - begin)) {
+      calls.add(j, means[j], effects[j], nullptr, sums.col(begin / grain).data());
+    }
+  });
+  return sums.topRows(calls.rows()).rowwise().sum();
+}
+
 }  // namespace
 
 CallsPtr Calls::wrap(Form form, Index rows, ColumnStore store) {
@@ -47,21 +76,20 @@ Centring Calls::centre(const Vector& weights) const {
   return centring;
 }
 
-Vector Calls::times(const Vector& means, const Vector& effects) const {
-  constexpr Index kMostPartialSums = 64;
-  Indices used;
-  for (Index j = 0; j < cols(); ++j) {
-    if (effects[j] != 0) used.push_back(j);
+Matrix Calls::times(const Vector& means, const Eigen::Ref<const Matrix>& effects) const {
+  constexpr Index kFewColumns = 4;
+  Matrix product = allocate(rows_, effects.cols(), "The predictions");
+  if (effects.cols() <= kFewColumns) {
+    for (Index k = 0; k < effects.cols(); ++k)
+      product.col(k) = sum_columns(*this, means, effects.col(k));
+    return product;
   }
-  const Index count = std::ssize(used);
-  const Index grain = std::max(grain_for(rows_), divide_up(count, kMostPartialSums));
-  Matrix sums = Matrix::Zero(padded_rows(), divide_up(count, grain));
-  parallel_ranges(count, grain, [&](Index begin, Index end) {
-    for (Index k = begin; k < end; ++k) {
-      add(used[k], means[used[k]], effects[used[k]], nullptr, sums.col(begin / grain).data());
-    }
+  product.setZero();
+  for_panels(*this, means, [&](Index first, lapack::In panel) {
+    lapack::multiply(1, panel, lapack::kAsIs, effects.middleRows(first, panel.cols()),
+                     lapack::kAsIs, 1, product);
   });
-  return sums.topRows(rows_).rowwise().sum();
+  return product;
 }
 
 void Calls::cross_products(const Centring& centring, Index j, IndexSpan others, double* out) const {
@@ -86,12 +114,8 @@ void Calls::column_gram(const Centring& centring, Eigen::Ref<Matrix> gram) const
 
 void Calls::row_gram(const Vector& means, Eigen::Ref<Matrix> gram) const {
   gram.triangularView<Eigen::Lower>().setZero();
-  Matrix panel = allocate(padded_rows(), kPanel, "A panel of the genotypes");
-  for (Index first = 0; first < cols(); first += kPanel) {
-    const Index width = std::min(kPanel, cols() - first);
-    decode_centred(*this, means, first, nullptr, panel.leftCols(width));
-    lapack::rank_update(1, panel.topLeftCorner(rows_, width), lapack::kAsIs, gram);
-  }
+  for_panels(*this, means,
+             [&](Index, lapack::In panel) { lapack::rank_update(1, panel, lapack::kAsIs, gram); });
 }
 
 CallsPtr join_columns(const std::vector<CallsPtr>& parts) {

@@ -61,8 +61,9 @@ class Calls {
   virtual void add(Index j, double mean, double factor, const double* weights,
                    double* vector) const = 0;
 
-  /// X effects, with X taken about `means`. Zero effects cost nothing.
-  Vector times(const Vector& means, const Vector& effects) const;
+  /// X effects, with X taken about `means`. A few columns of effects cost only their entries that
+  /// are not 0, and many go through BLAS.
+  Matrix times(const Vector& means, const Eigen::Ref<const Matrix>& effects) const;
 
   // These three work for any form. The packed form does them in integers where it can.
 

@@ -35,7 +35,6 @@ class MarkerMatrix {
     calls_->add(j, centring_.means[j], factor, centring_.weights_or_null(), vector);
   }
 
-  Vector times(const Vector& effects) const { return calls_->times(centring_.means, effects); }
   Vector transpose_times(const Vector& vector) const;
   /// columns' X
   Matrix products_with(const SparseMatrix& columns) const;

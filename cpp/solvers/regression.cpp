@@ -48,6 +48,7 @@ Regression::Regression(const Problem& problem, double most_copy_bytes)
 
   project_out_fixed_effects(weights * problem_.fixed);
   record_sums_ = incidence_ * corrected_records_;
+  within_squares_ = total_squares_ - record_sums_.cwiseAbs2().dot(inverse_weights_);
   within_products_ = levels.transpose() * (weights * corrected_records_) -
                      level_shares_.transpose() * record_sums_;
 
@@ -103,13 +104,6 @@ Residual<double> Regression::fitted(const SparseEffects& effects) const {
   for (Index k = 0; k < effects.size(); ++k)
     subtract(effects.predictors[k], -effects.values[k], sum);
   return sum;
-}
-
-Residual<double> Regression::residual(const SparseEffects& effects) const {
-  Residual<double> rest = residual<double>();
-  for (Index k = 0; k < effects.size(); ++k)
-    subtract(effects.predictors[k], effects.values[k], rest);
-  return rest;
 }
 
 template <class Real>

@@ -11,6 +11,13 @@ struct Residual {
   VectorOf<Real> individuals;  ///< summed over each individual's records; padded
   Vector fixed;                ///< their coordinates in an orthonormal basis of the fixed effects
   Vector levels;               ///< each level's product with their part within individuals
+
+  template <class Other>
+  void add(double factor, const Residual<Other>& other) {
+    individuals += (factor * other.individuals.template cast<double>()).template cast<Real>();
+    fixed += factor * other.fixed;
+    levels += factor * other.levels;
+  }
 };
 
 /// Weighted least squares of the records on the predictors (markers, then the levels of random
@@ -42,12 +49,14 @@ class Regression {
   /// y' M y; exactly 0 if the fixed effects explain the records.
   double total_squares() const { return total_squares_; }
 
-  /// The residual when all effects are 0.
   template <class Real>
-  Residual<Real> residual() const {
-    return {padded<Real>(record_sums_), Vector::Zero(loadings_.rows()), within_products_};
+  Residual<Real> residual(const SparseEffects& effects = {}) const {
+    Residual<Real> rest{padded<Real>(record_sums_), Vector::Zero(loadings_.rows()),
+                        within_products_};
+    for (Index k = 0; k < effects.size(); ++k)
+      subtract(effects.predictors[k], effects.values[k], rest);
+    return rest;
   }
-  Residual<double> residual(const SparseEffects& effects) const;
 
   /// x_j' M residual
   template <class Real>
@@ -86,8 +95,31 @@ class Regression {
     residual.fixed -= change * loadings_.col(j);
   }
 
-  /// The residual of which M X effects is the whole, for products with it.
+  /// X effects in the form of a residual, for products with it.
   Residual<double> fitted(const SparseEffects& effects) const;
+
+  /// a' M b, where `a` is fitted by markers and by the given effects of `levels`.
+  template <class A, class B>
+  double product(const Residual<A>& a, const SparseEffects& levels, const Residual<B>& b) const {
+    double within = 0;
+    for (Index k = 0; k < levels.size(); ++k) {
+      within += levels.values[k] * b.levels[levels.predictors[k] - markers_.cols()];
+    }
+    return between_individuals(a, b) + within - a.fixed.dot(b.fixed);
+  }
+
+  /// r' M r, for the residual that the given effects of all predictors leave.
+  template <class Real>
+  double residual_squares(const Residual<Real>& residual, const Vector& effects) const {
+    const double within =
+        within_squares_ - effects.tail(levels()).dot(within_products_ + residual.levels);
+    return std::max(0.0, product(residual, {}, residual) + within);
+  }
+
+  /// The weighted variance over the records of what markers have fitted.
+  double variance_of(const Residual<double>& fitted) const {
+    return between_individuals(fitted, fitted) / total_weight_;
+  }
 
   /// out[k] = x_j' M x_others[k]
   void cross_products(Index j, IndexSpan others, double* out) const;
@@ -112,6 +144,14 @@ class Regression {
   bool intercept_only() const { return loadings_.rows() == 1; }
   void project_out_fixed_effects(const SparseMatrix& weighted_fixed);
 
+  template <class A, class B>
+  double between_individuals(const Residual<A>& a, const Residual<B>& b) const {
+    const auto sums = [&](const auto& of) {
+      return of.individuals.head(markers_.rows()).template cast<double>();
+    };
+    return sums(a).cwiseProduct(sums(b)).dot(inverse_weights_);
+  }
+
   Problem problem_;
   SparseMatrix incidence_;  ///< individuals by records, holding the weights
   Vector individual_weights_, inverse_weights_;
@@ -126,7 +166,7 @@ class Regression {
   Vector record_sums_, within_products_;
   SparseMatrix level_sums_, level_shares_, within_levels_;
   Vector squared_norms_, variances_;
-  double total_squares_ = 0;
+  double total_squares_ = 0, within_squares_ = 0;
 };
 
 }  // namespace gebvkit

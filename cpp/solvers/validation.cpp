@@ -4,8 +4,8 @@
 
 namespace gebvkit {
 
-Validation::Validation(const Regression& training, const Problem& held_out)
-    : training_(training), held_out_(held_out.compact(kFoldCopyBytes)), unseen_(held_out.fixed) {
+Validation::Validation(const Regression& training, const Problem& held_out, double most_copy_bytes)
+    : training_(training), held_out_(held_out.compact(most_copy_bytes)), unseen_(held_out.fixed) {
   const Problem& trained = training.problem();
   const Vector support = trained.fixed.cwiseAbs().transpose() * trained.weights;
   unseen_.prune([&](Index, Index column, double) { return support[column] == 0; });

@@ -7,11 +7,16 @@ namespace gebvkit {
 /// Held-out records, for scoring effects that were estimated on the others.
 class Validation {
  public:
-  Validation(const Regression& training, const Problem& held_out);
+  Validation(const Regression& training, const Problem& held_out,
+             double most_copy_bytes = kFoldCopyBytes);
 
   /// The records, less the fixed effects that go with `effects` in training. A level that training
   /// never saw has no estimate, so its records are taken about their own mean.
   Vector corrected_records(const SparseEffects& effects) const;
+
+  Vector residuals(const SparseEffects& effects) const {
+    return corrected_records(effects) - predictions(effects);
+  }
 
   /// The weighted correlation of predictions and corrected records; 0 if either is constant.
   double correlation(const SparseEffects& effects) const;

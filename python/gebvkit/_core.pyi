@@ -30,6 +30,7 @@ class Calls:
     @property
     def packed(self) -> bool: ...
     def decode(self) -> _Floats: ...
+    def stored_bytes(self) -> NDArray[np.uint8]: ...
     def transposed(self) -> Calls: ...
     def select_rows(self, rows: _Indices, /) -> Calls: ...
     def select_columns(self, columns: _Indices, /) -> Calls: ...
@@ -69,6 +70,7 @@ class PenaltyPath:
 class Regression:
     means: _Floats
     variances: _Floats
+    residual_variance: float
     estimable: _Indices
     def __init__(self, problem: Problem, most_copy_bytes: float = ...) -> None: ...
     def fixed_effects(self, effects: _Floats, /) -> _Floats: ...
@@ -93,3 +95,69 @@ class RidgeFit:
     at_boundary: bool
 
 def fit_ridge(regression: Regression, ridge: float | None, /) -> RidgeFit: ...
+
+class SparseEffects:
+    def __len__(self) -> int: ...
+
+class Penalty:
+    def __init__(self, l1_ratio: float, weights: _Floats, standardize: bool, /) -> None: ...
+
+class ErrorCurve:
+    errors: list[float]
+    standard_errors: list[float]
+    effects: list[SparseEffects]
+
+def largest_alpha(regression: Regression, penalty: Penalty, /) -> float: ...
+def elastic_net_path(
+    regression: Regression, penalty: Penalty, alphas: _Floats, tolerance: float, /
+) -> PenaltyPath: ...
+def solve_elastic_net(
+    regression: Regression,
+    penalty: Penalty,
+    alpha: float,
+    tolerance: float,
+    start: SparseEffects | None,
+    /,
+) -> _Floats: ...
+def cross_validate_path(
+    regression: Regression, splits: Sequence[Split], penalty: Penalty, alphas: _Floats, /
+) -> ErrorCurve: ...
+
+class Slab:
+    OWN_VARIANCES: Slab
+    SHARED_VARIANCE: Slab
+    VARIANCE_CLASSES: Slab
+    EXPONENTIAL: Slab
+
+class PriorSettings:
+    def __init__(
+        self,
+        slab: Slab,
+        df: float,
+        pi: float | None,
+        scale: float | None,
+        mean_square_effect: float,
+        /,
+    ) -> None: ...
+
+class ChainSettings:
+    def __init__(
+        self,
+        priors: Sequence[tuple[PriorSettings, int]],
+        residual_df: float,
+        residual_scale: float,
+        iterations: int,
+        burn_in: int,
+        stored_draws: int,
+        /,
+    ) -> None: ...
+
+class Chain:
+    finished: bool
+    def __init__(
+        self, regression: Regression, settings: ChainSettings, seed: Sequence[int], /
+    ) -> None: ...
+    def state(self) -> dict[str, Any]: ...
+    def restore(self, state: dict[str, Any], /) -> None: ...
+
+def advance_chains(chains: Sequence[Chain], seconds: float, /) -> None: ...

@@ -4,26 +4,37 @@ import gebvkit.cv as cv
 import gebvkit.simulate as simulate
 from gebvkit.data.genotypes import Genotypes
 from gebvkit.data.join import align
-from gebvkit.errors import GebvkitWarning, InputError
+from gebvkit.errors import GebvkitWarning, InputError, ShortChainWarning
 from gebvkit.evaluation.cross_validation import cross_validate
 from gebvkit.evaluation.result import CrossValidation
 from gebvkit.io.genotypes import read_genotypes
 from gebvkit.io.phenotypes import read_phenotypes
+from gebvkit.models.bayes import BayesA, BayesB, BayesC, BayesianLasso, BayesR
 from gebvkit.models.catalogue import load
+from gebvkit.models.elastic_net import ElasticNet, Lasso, enet_path
 from gebvkit.models.lars import LassoLars, lars_path
 from gebvkit.models.rrblup import RRBLUP
 from gebvkit.runtime import show_progress
 
 __all__ = [
     "RRBLUP",
+    "BayesA",
+    "BayesB",
+    "BayesC",
+    "BayesR",
+    "BayesianLasso",
     "CrossValidation",
+    "ElasticNet",
     "GebvkitWarning",
     "Genotypes",
     "InputError",
+    "Lasso",
     "LassoLars",
+    "ShortChainWarning",
     "align",
     "cross_validate",
     "cv",
+    "enet_path",
     "lars_path",
     "load",
     "read_genotypes",

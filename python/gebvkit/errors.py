@@ -12,6 +12,10 @@ class GebvkitWarning(UserWarning):
     """The result stands, but with a limit that the user should know of."""
 
 
+class ShortChainWarning(GebvkitWarning):
+    """The Markov chains are too short for their results to be trusted."""
+
+
 def examples(values: Iterable[object], count: int = 3) -> str:
     """The first few values, quoted, for a message."""
     first = list(islice(values, count + 1))

@@ -67,7 +67,9 @@ def test_products_equal_those_of_the_centred_imputed_matrix(form, case):
         assert_allclose(squared_norms, np.diag(gram), **exact)
         assert p <= 2 or squared_norms[1] == squared_norms[2] == 0
         assert_allclose(observed, weights @ ~np.isnan(X), **exact)
-        assert_allclose(stored.times(means, effects), Z @ effects, **exact)
+        assert_allclose(stored.times(means, effects[:, None])[:, 0], Z @ effects, **exact)
+        many = rng.normal(size=(p, 9))
+        assert_allclose(stored.times(means, many), Z @ many, **exact)
         assert_allclose(matrix.dot64(j, vector), vector @ Z[:, j], **exact)
         assert_allclose(matrix.dot32(j, vector), vector @ Z[:, j], **rounded)
         for added, tolerance in (matrix.add_weighted64, exact), (matrix.add_weighted32, rounded):

@@ -22,7 +22,7 @@ def model(request):
 
 
 def declared_failures(model):
-    if isinstance(model, gk.LassoLars):
+    if isinstance(model, gk.LassoLars | gk.ElasticNet):
         return {}
     return {"check_sample_weight_equivalence_on_dense_data": "weights are precisions, not counts"}
 
@@ -114,8 +114,8 @@ def test_a_model_file_holds_nothing_about_individuals(model, tmp_path):
         model.set_params(cv=gk.cv.WithinFamily(table["family"], repeats=2))
     model.fit(genotypes, table["gain"]).save(tmp_path / "m.gebv")
     with zipfile.ZipFile(tmp_path / "m.gebv") as archive:
-        assert b"cow0" not in archive.read("model.json")
+        assert b"cow0" not in archive.read("gebvkit.json")
         arrays = [
-            np.load(archive.open(name)) for name in archive.namelist() if name != "model.json"
+            np.load(archive.open(name)) for name in archive.namelist() if name != "gebvkit.json"
         ]
     assert not any(123 in array.shape for array in arrays)

@@ -70,6 +70,6 @@ def test_a_damaged_or_newer_file_is_refused(fitted, tmp_path):
         with pytest.raises(gk.InputError, match="damaged"):
             gk.load(path)
     with zipfile.ZipFile(path, "w") as archive:
-        archive.writestr("model.json", json.dumps({"format": 99}))
+        archive.writestr("gebvkit.json", json.dumps({"format": 99}))
     with pytest.raises(gk.InputError, match="Upgrade"):
         gk.load(path)

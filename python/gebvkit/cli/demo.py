@@ -1,4 +1,5 @@
 import time
+import warnings
 
 import gebvkit as gk
 from gebvkit.cli.console import as_text, note
@@ -6,7 +7,18 @@ from gebvkit.cli.methods import build_model
 from gebvkit.cli.options import Seed, Threads
 from gebvkit.cli.predict import ranked
 
-_METHODS = {"RR-BLUP": "rrblup", "LASSO-LARS": "lars"}
+# Settings that keep the demo short. The defaults do more.
+_METHODS = {
+    "RR-BLUP": "rrblup",
+    "LASSO-LARS": "lars",
+    "LASSO": "lasso",
+    "Elastic net": "enet:l1_ratio=0.1+0.5+1",
+    "BayesA": "bayesa:n_iter=500",
+    "BayesB": "bayesb",
+    "BayesC-pi": "bayesc:n_iter=1000",
+    "BayesR": "bayesr:n_iter=1000",
+    "Bayesian LASSO": "bayeslasso:n_iter=500",
+}
 
 
 def demo(seed: Seed = 1, threads: Threads = None) -> None:
@@ -24,7 +36,10 @@ def demo(seed: Seed = 1, threads: Threads = None) -> None:
     rows, values = {}, {}
     for name, method in _METHODS.items():
         start = time.perf_counter()
-        with gk.show_progress():
+        with (
+            gk.show_progress(),
+            warnings.catch_warnings(action="ignore", category=gk.ShortChainWarning),
+        ):
             model = build_model(method, seed, threads).fit(reference, records)
         values[name] = model.breeding_values(candidates).assign(true_value=truth)
         rows[name] = {
@@ -36,5 +51,6 @@ def demo(seed: Seed = 1, threads: Threads = None) -> None:
     best = table["accuracy"].idxmax()
     print("\nAccuracy: the correlation of predicted with true breeding values in the candidates.")
     print(as_text(table))
+    print("The Bayesian chains are kept short here: enough to rank, not to estimate their priors.")
     print(f"\nThe ten best candidates by {best}:")
     print(as_text(ranked(values[best]).head(10)))

@@ -6,8 +6,18 @@ from typing import Any
 import gebvkit as gk
 from gebvkit.errors import InputError, examples
 
-METHODS = {"rrblup": "RRBLUP", "lars": "LassoLars"}
-METHOD_HELP = f"One of {', '.join(METHODS)}. Parameters may follow, as in lars:n_markers=200."
+METHODS = {
+    "rrblup": "RRBLUP",
+    "lars": "LassoLars",
+    "lasso": "Lasso",
+    "enet": "ElasticNet",
+    "bayesa": "BayesA",
+    "bayesb": "BayesB",
+    "bayesc": "BayesC",
+    "bayesr": "BayesR",
+    "bayeslasso": "BayesianLasso",
+}
+METHOD_HELP = f"One of {', '.join(METHODS)}. Parameters may follow, as in bayesb:pi=0.9."
 
 
 def build_model(method: str, seed: int, threads: int | None) -> Any:

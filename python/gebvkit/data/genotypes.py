@@ -103,6 +103,11 @@ class Genotypes:
         with job():
             return self._calls.decode()
 
+    def add_to(self, digest: Any) -> None:
+        """Feeds the calls to a hash, a few thousand markers at a time."""
+        for first in range(0, self.shape[1], 4096):
+            digest.update(self[:, first : first + 4096].calls.stored_bytes())
+
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return np.asarray(self.to_numpy(), dtype=dtype)
 

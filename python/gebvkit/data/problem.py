@@ -106,6 +106,13 @@ class TrainingProblem:
                 raise InputError("a split has an empty side, or an individual on both sides.")
             yield training, validation
 
+    def add_to(self, digest: Any) -> None:
+        """Feeds everything that a fit depends on to a hash."""
+        for array in (self.rows, self.values, self.weights, self.fixed.matrix.indices):
+            digest.update(np.ascontiguousarray(array))
+        digest.update(self.fixed.matrix.data.astype(np.float32))
+        self.genotypes.add_to(digest)
+
     def core(self) -> _core.Problem:
         intercept = sparse.csr_array(np.ones((len(self), 1)))
         fixed = sparse.hstack([intercept, self.fixed.matrix], format="csr")

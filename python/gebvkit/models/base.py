@@ -16,9 +16,9 @@ from gebvkit.data.genotypes import Genotypes, as_genotypes
 from gebvkit.data.ids import ids_of
 from gebvkit.data.join import columns_for, require_same_order
 from gebvkit.data.problem import Floats, TrainingProblem, training_problem
+from gebvkit.io.archive import write_archive
 from gebvkit.models.effects import effect_table, record_effects
-from gebvkit.models.file import write_model
-from gebvkit.models.scoring import MIN_COVERAGE, MarkerScore
+from gebvkit.models.scoring import MIN_COVERAGE, MarkerScore, MatchedCalls
 from gebvkit.runtime import job
 
 
@@ -116,7 +116,10 @@ class Model(RegressorMixin, BaseEstimator, ABC):
         """Writes a model file for `load`. It holds no individual's genotypes or records."""
         check_is_fitted(self)
         fitted = {name: value for name, value in vars(self).items() if name.endswith("_")}
-        write_model(path, type(self).__name__, self.get_params(deep=False), fitted)
+        # A scheme may hold individuals' labels, so parameters that are objects are left out.
+        parameters = {k: v for k, v in self.get_params(deep=False).items() if _is_plain(v)}
+        content = {"method": type(self).__name__, "parameters": parameters, "fitted": fitted}
+        write_archive(path, "model file", content)
 
     @property
     def feature_names_in_(self) -> Any:
@@ -126,6 +129,11 @@ class Model(RegressorMixin, BaseEstimator, ABC):
         return ids.to_numpy(dtype=object)
 
     def _gebv(self, genotypes: Genotypes, min_coverage: float) -> Floats:
+        calls = self._matched(genotypes, min_coverage)
+        with job(self.n_jobs):
+            return calls.times(self.coef_)
+
+    def _matched(self, genotypes: Genotypes, min_coverage: float = MIN_COVERAGE) -> MatchedCalls:
         check_is_fitted(self)
         score = MarkerScore(
             type(self).__name__,
@@ -135,10 +143,15 @@ class Model(RegressorMixin, BaseEstimator, ABC):
             self.marker_variances_,
             self.coef_,
         )
-        with job(self.n_jobs):
-            return score.of(genotypes, min_coverage)
+        return score.match(genotypes, min_coverage)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+
+def _is_plain(value: Any) -> bool:
+    if isinstance(value, dict | list | tuple):
+        return all(map(_is_plain, value.values() if isinstance(value, dict) else value))
+    return value is None or np.isscalar(value)

@@ -3,17 +3,33 @@
 from os import PathLike
 
 from gebvkit.errors import InputError
+from gebvkit.io.archive import read_archive
 from gebvkit.models.base import Model
-from gebvkit.models.file import read_model
+from gebvkit.models.bayes import BayesA, BayesB, BayesC, BayesianLasso, BayesR
+from gebvkit.models.elastic_net import ElasticNet, Lasso
 from gebvkit.models.lars import LassoLars
 from gebvkit.models.rrblup import RRBLUP
 
-MODELS: dict[str, type[Model]] = {model.__name__: model for model in (RRBLUP, LassoLars)}
+MODELS: dict[str, type[Model]] = {
+    model.__name__: model
+    for model in (
+        RRBLUP,
+        LassoLars,
+        Lasso,
+        ElasticNet,
+        BayesA,
+        BayesB,
+        BayesC,
+        BayesR,
+        BayesianLasso,
+    )
+}
 
 
 def load(path: str | PathLike[str]) -> Model:
     """The model that `save` wrote. Loading runs no code from the file."""
-    method, parameters, fitted = read_model(path)
+    content = read_archive(path, "model file")
+    method, parameters, fitted = (content[part] for part in ("method", "parameters", "fitted"))
     if method not in MODELS:
         raise InputError(f'{path} holds the unknown method "{method}". Upgrade gebvkit.')
     model = MODELS[method](**parameters)

@@ -2,17 +2,39 @@
 
 import warnings
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
+import gebvkit._core as _core
 from gebvkit.data.genotypes import Genotypes
+from gebvkit.data.join import Rows
 from gebvkit.data.matching import MarkerMatch, match_markers
 from gebvkit.data.problem import Floats
 from gebvkit.errors import GebvkitWarning, InputError, examples
 from gebvkit.runtime import notes
 
 MIN_COVERAGE = 0.8
+
+
+@dataclass(frozen=True)
+class MatchedCalls:
+    """Other genotypes as a model sees them: its markers and alleles, about its training means."""
+
+    calls: _core.Calls
+    """One column for each of the model's markers. That of an absent marker is a stand-in."""
+    means: Floats
+    signs: Floats
+    """1, or -1 where the other allele is counted, or 0 where the marker is absent."""
+
+    def times(self, effects: NDArray[Any], markers: Rows | slice = slice(None)) -> Floats:
+        """The given markers' calls times their effects, which may be a column for each of many."""
+        calls = self.calls.select_columns(np.arange(len(self.means))[markers])
+        signed = (effects.T * self.signs[markers]).T
+        product = calls.times(self.means[markers], signed.reshape(len(signed), -1))
+        return product.reshape(-1, *effects.shape[1:])
 
 
 @dataclass(frozen=True)
@@ -24,8 +46,7 @@ class MarkerScore:
     variances: Floats
     effects: Floats
 
-    def of(self, genotypes: Genotypes, min_coverage: float) -> Floats:
-        """The sum of effect x (copies - training mean) for each individual."""
+    def match(self, genotypes: Genotypes, min_coverage: float) -> MatchedCalls:
         match = match_markers(self.markers, genotypes.markers)
         if match is None:
             raise InputError(
@@ -35,12 +56,11 @@ class MarkerScore:
             )
         self._check_ploidy(genotypes, match)
         self._check_coverage(genotypes, match, min_coverage)
-        means, effects = np.zeros((2, genotypes.shape[1]))
-        columns = match.columns[match.found]
-        other_allele_means = (self.ploidy or 0) - self.means
-        means[columns] = np.where(match.swapped, other_allele_means, self.means)[match.found]
-        effects[columns] = np.where(match.swapped, -self.effects, self.effects)[match.found]
-        return genotypes.calls.times(means, effects)
+        return MatchedCalls(
+            genotypes.calls.select_columns(np.maximum(match.columns, 0)),
+            np.where(match.swapped, (self.ploidy or 0) - self.means, self.means),
+            np.where(match.swapped, -1.0, 1.0) * match.found,
+        )
 
     def _check_ploidy(self, genotypes: Genotypes, match: MarkerMatch) -> None:
         if self.ploidy and genotypes.ploidy and self.ploidy != genotypes.ploidy:

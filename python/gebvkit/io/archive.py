@@ -1,9 +1,9 @@
-"""The model file: a zip archive of one JSON description and NumPy arrays. Nothing is pickled."""
+"""Model files and checkpoints: a zip of one JSON description and NumPy arrays, with no pickle."""
 
 import json
 import zipfile
 import zlib
-from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,9 +12,10 @@ import pandas as pd
 from gebvkit import __version__
 from gebvkit.errors import InputError
 from gebvkit.io.output import atomic_write
+from gebvkit.io.text import FilePath
 
 FORMAT = 1
-_DESCRIPTION = "model.json"
+_DESCRIPTION = "gebvkit.json"
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -27,48 +28,29 @@ _DAMAGE = (
 )
 
 
-def write_model(
-    path: str | PathLike[str], method: str, parameters: dict[str, Any], fitted: dict[str, Any]
-) -> None:
-    """Parameters that are objects, such as a scheme with its labels, are left out."""
+def write_archive(path: FilePath, kind: str, content: dict[str, Any]) -> None:
+    """`content` may nest numbers, text, lists, mappings, arrays and pandas objects."""
     with atomic_write(path) as file, zipfile.ZipFile(file, "w") as archive:
-        plain = {name: value for name, value in parameters.items() if _is_plain(value)}
-        description = {
-            "format": FORMAT,
-            "version": __version__,
-            "method": method,
-            "parameters": _encode(plain, archive),
-            "fitted": _encode(fitted, archive),
-        }
-        # Entries carry no time, so that equal models give equal files.
-        archive.writestr(
-            zipfile.ZipInfo(_DESCRIPTION), json.dumps(description), zipfile.ZIP_DEFLATED, 1
-        )
+        header = {"format": FORMAT, "kind": kind, "version": __version__}
+        description = json.dumps(header | {"content": _encode(content, archive)})
+        # Entries carry no time, so that equal contents give equal files.
+        archive.writestr(zipfile.ZipInfo(_DESCRIPTION), description, zipfile.ZIP_DEFLATED, 1)
 
 
-def read_model(path: str | PathLike[str]) -> tuple[str, dict[str, Any], dict[str, Any]]:
-    """The method, its parameters and its fitted attributes."""
-    with open(path, "rb") as file:  # noqa: PTH123
+def read_archive(path: FilePath, kind: str) -> dict[str, Any]:
+    with Path(path).open("rb") as file:
         try:
             with zipfile.ZipFile(file) as archive:
                 description = json.loads(archive.read(_DESCRIPTION))
-                if description["format"] <= FORMAT:
-                    parts = (
-                        _decode(description[part], archive) for part in ("parameters", "fitted")
-                    )
-                    return description["method"], next(parts), next(parts)
+                if description["format"] > FORMAT:
+                    problem = f"has format {description['format']}, which is newer. Upgrade gebvkit"
+                elif description["kind"] != kind:
+                    problem = f"is a {description['kind']}, not a {kind}"
+                else:
+                    return _decode(description["content"], archive)
         except _DAMAGE as cause:
-            raise InputError(f"{path} is not a gebvkit model file, or is damaged.") from cause
-    raise InputError(
-        f"{path} has format {description['format']}, and gebvkit {__version__} reads up to "
-        f"{FORMAT}. Upgrade gebvkit."
-    )
-
-
-def _is_plain(value: Any) -> bool:
-    if isinstance(value, dict | list | tuple):
-        return all(map(_is_plain, value.values() if isinstance(value, dict) else value))
-    return value is None or np.isscalar(value)
+            raise InputError(f"{path} is not a gebvkit {kind}, or is damaged.") from cause
+    raise InputError(f"{path} {problem}.")
 
 
 def _encode(value: Any, archive: zipfile.ZipFile) -> Any:

@@ -1,0 +1,183 @@
+#include "solvers/gibbs.hpp"
+
+#include <algorithm>
+#include <chrono>
+
+#include "runtime/parallel.hpp"
+
+namespace gebvkit {
+namespace {
+
+/// Iterations between recomputations of the single-precision residual.
+constexpr Index kRefreshInterval = 64;
+/// Iterations at the start of burn-in that visit every marker, to learn which are worth proposing.
+constexpr Index kLearningIterations = 30;
+constexpr double kLeastProposalChance = 0.02;
+constexpr Index kMarkerTraceColumns = 5;
+
+}  // namespace
+
+Chain::Chain(const Regression& regression, const ChainSettings& settings, const Random::State& seed)
+    : regression_(regression),
+      settings_(settings),
+      learning_iterations_(std::min(kLearningIterations, settings.burn_in)),
+      random_(seed) {
+  Index j = 0;
+  for (const auto& [prior, size] : settings.priors) {
+    Block& block = blocks_.emplace_back(Block{Prior::create(prior), {}});
+    for (const Index end = j + size; j < end; ++j) {
+      if (regression.squared_norms()[j] > 0 && regression.total_squares() > 0)
+        block.predictors.push_back(j);
+    }
+    state_.shared.push_back(block.prior->start(random_));
+  }
+  state_.effects = state_.evidence = state_.sums = state_.squares = state_.inclusions =
+      Vector::Zero(j);
+  state_.residual = regression.residual<float>();
+  state_.residual_variance =
+      (settings.residual_df * settings.residual_scale + regression.total_squares()) /
+      (settings.residual_df + regression.degrees_of_freedom());
+  state_.draws =
+      allocate<float>(regression.markers().cols(), settings.stored_draws, "The stored draws");
+  state_.draws.setZero();
+  state_.trace = Matrix::Zero(settings.iterations, kMarkerTraceColumns + std::ssize(blocks_) - 1);
+  state_.random = random_.state();
+}
+
+void Chain::restore(ChainState state) {
+  state_ = std::move(state);
+  random_ = Random(state_.random);
+}
+
+void Chain::iterate() {
+  Index included = 0;
+  for (Index b = 0; b < std::ssize(blocks_); ++b) {
+    const Block& block = blocks_[b];
+    const Tally tally = sweep(block, state_.shared[b]);
+    block.prior->update(state_.shared[b], tally, std::ssize(block.predictors), random_);
+    if (block.prior->estimates_scale()) rescale(b);
+    if (b == 0) included = static_cast<Index>(tally.count);
+  }
+  if (state_.iteration % kRefreshInterval == kRefreshInterval - 1) refresh_residual();
+  const double squares = regression_.residual_squares(state_.residual, state_.effects);
+  state_.residual_variance =
+      (settings_.residual_df * settings_.residual_scale + squares) /
+      random_.chi_squared(settings_.residual_df + regression_.degrees_of_freedom());
+  record(included);
+  state_.random = random_.state();
+  ++state_.iteration;
+}
+
+/// Most markers are out of a mixture model and stay out, so one that is out is proposed only with
+/// some chance q. With its effect integrated out, it then enters with probability min(1, odds / q),
+/// and one that is in leaves with min(1, q / odds). Any q > 0 keeps the posterior, and a q near the
+/// marker's usual odds wastes the fewest dot products.
+Tally Chain::sweep(const Block& block, const Hyperparameters& shared) {
+  const bool mixture = shared.pi > 0, learning = state_.iteration < learning_iterations_;
+  const double prior_odds = (1 - shared.pi) / shared.pi;
+  const double precision = 1 / state_.residual_variance;
+  const double least_chance = learning ? 1 : std::max(prior_odds, kLeastProposalChance);
+  Tally tally;
+  for (const Index j : block.predictors) {
+    const double old_effect = state_.effects[j];
+    const double chance =
+        mixture ? std::min(1.0, std::max(least_chance, prior_odds * state_.evidence[j])) : 1;
+    if (old_effect == 0 && random_.uniform() > chance) continue;
+
+    const EffectVariance variance =
+        old_effect == 0 ? block.prior->draw_variance(shared, random_)
+                        : block.prior->draw_variance_given(old_effect, shared, random_);
+    const double squared_norm = regression_.squared_norms()[j];
+    const double shrinkage = 1 / (1 + variance.value * squared_norm * precision);
+    const double spread = variance.value * shrinkage;  // the effect's conditional variance
+    const double noise = std::sqrt(spread) * random_.normal();
+    const double pull =
+        (regression_.correlation(j, state_.residual) + squared_norm * old_effect) * precision;
+    double effect = spread * pull + noise;
+    if (mixture) {
+      const double odds =
+          prior_odds * std::sqrt(shrinkage) * std::exp(std::min(spread * square(pull) / 2, 500.0));
+      if (learning) state_.evidence[j] += std::min(odds, 1.0) / prior_odds / learning_iterations_;
+      const double drawn = random_.uniform();
+      if (old_effect == 0 ? drawn * chance >= odds : drawn * odds < chance) effect = 0;
+    }
+    if (effect != 0) tally.add(effect, variance);
+    if (effect != old_effect) regression_.subtract(j, effect - old_effect, state_.residual);
+    state_.effects[j] = effect;
+  }
+  return tally;
+}
+
+/// Thousands of effects pin their scale tightly, and it pins them, so that drawn in turn they
+/// barely move. This draws one factor for the effects and the root of the scale together, whose
+/// conditional is normal (interweaving; Yu and Meng 2011).
+void Chain::rescale(Index block) {
+  const SparseEffects levels = block == 0 ? SparseEffects() : effects_of(block, block + 1);
+  const Residual<double> part = block == 0 ? genetic_part() : regression_.fitted(levels);
+  const double squared_norm = regression_.product(part, levels, part);
+  const double with_residual = regression_.product(part, levels, state_.residual);
+
+  Hyperparameters& shared = state_.shared[block];
+  const double prior_precision = 2 * blocks_[block].prior->scale_rate(shared) * shared.scale;
+  const double precision = squared_norm + prior_precision * state_.residual_variance;
+  const double factor = (squared_norm + with_residual) / precision +
+                        std::sqrt(state_.residual_variance / precision) * random_.normal();
+  shared.scale *= square(factor);
+  shared.shared_variance *= square(factor);
+  for (const Index j : blocks_[block].predictors) state_.effects[j] *= factor;
+  if (std::abs(factor) > 2) return refresh_residual();  // rounding errors would grow with the part
+  state_.residual.add(1 - factor, part);
+}
+
+void Chain::record(Index included) {
+  const Hyperparameters& markers = state_.shared.front();
+  auto row = state_.trace.row(state_.iteration);
+  const double genetic_variance = included > 0 ? regression_.variance_of(genetic_part()) : 0;
+  row.head(kMarkerTraceColumns) << state_.residual_variance, genetic_variance, markers.pi,
+      markers.scale, included;
+  for (Index b = 1; b < std::ssize(blocks_); ++b)
+    row[kMarkerTraceColumns + b - 1] = state_.shared[b].shared_variance;
+
+  const Index kept = state_.iteration - settings_.burn_in,
+              total = settings_.iterations - settings_.burn_in;
+  if (kept < 0) return;
+  state_.sums += state_.effects;
+  state_.squares += state_.effects.cwiseAbs2();
+  state_.inclusions += (state_.effects.array() != 0).cast<double>().matrix();
+  const Index slot = kept * settings_.stored_draws / total;
+  if ((kept + 1) * settings_.stored_draws / total > slot) {
+    state_.draws.col(slot) = state_.effects.head(state_.draws.rows()).cast<float>();
+  }
+}
+
+SparseEffects Chain::effects_of(Index first_block, Index end_block) const {
+  SparseEffects effects;
+  for (Index b = first_block; b < end_block; ++b) {
+    for (const Index j : blocks_[b].predictors) effects.push_back(j, state_.effects[j]);
+  }
+  return effects;
+}
+
+Residual<double> Chain::genetic_part() const {
+  Residual<double> part = regression_.residual<double>(effects_of(1, std::ssize(blocks_)));
+  part.add(-1, state_.residual);
+  return part;
+}
+
+void Chain::refresh_residual() {
+  state_.residual = regression_.residual<float>(effects_of(0, std::ssize(blocks_)));
+}
+
+void advance_chains(const std::vector<Chain*>& chains, double seconds) {
+  using Clock = std::chrono::steady_clock;
+  const auto start = Clock::now();
+  parallel_for(std::ssize(chains), [&](Index k) {
+    for (Chain& chain = *chains[k]; !chain.finished();) {
+      chain.iterate();
+      report_progress(1);
+      if (std::chrono::duration<double>(Clock::now() - start).count() > seconds) break;
+    }
+  });
+}
+
+}  // namespace gebvkit

@@ -1,0 +1,200 @@
+"""The Bayesian alphabet: one Gibbs sampler, with a different prior on the marker effects."""
+
+from functools import partialmethod
+from os import PathLike
+from typing import Any, ClassVar
+
+import numpy as np
+import pandas as pd
+from sklearn.utils.validation import check_is_fitted
+
+import gebvkit._core as _core
+from gebvkit.data.genotypes import as_genotypes
+from gebvkit.data.problem import Floats, TrainingProblem
+from gebvkit.errors import InputError
+from gebvkit.models.base import Model
+from gebvkit.models.chains import Checkpoint, run_chains
+from gebvkit.models.diagnostics import diagnose, warn_if_short
+from gebvkit.models.windows import window_variances
+from gebvkit.parameters import checked_count, checked_number
+from gebvkit.runtime import job
+
+_STORED_DRAWS = 200
+_TRACED = ["residual_variance", "genetic_variance", "pi", "scale", "n_markers"]
+
+
+class BayesianModel(Model):
+    """An effect is 0 with probability `pi`, and otherwise normal with a variance from its prior.
+
+    Args:
+        pi: the probability of no effect. None: estimated, with a uniform prior.
+        df, scale: a variance's prior is df x scale / chi-squared(df). None: the scale is estimated.
+        residual_df, residual_scale: likewise. None: a quarter of the records' variance.
+        n_iter: iterations of each chain, including `burn_in`.
+        burn_in: iterations to discard. None: a fifth.
+        n_chains: chains, run in parallel.
+        checkpoint: a file that keeps the chains' state every minute and on Ctrl-C. The same fit
+            resumes from it to the identical result.
+        random_state: seeds the chains.
+        n_jobs: threads; all by default.
+
+    Attributes after fitting, besides those of every model:
+        coef_, coef_sd_, inclusion_: each effect's posterior mean, standard deviation and
+            probability of not being 0.
+        residual_variance_, genetic_variance_, heritability_, pi_: posterior means. Genetic variance
+            is that of the training individuals' breeding values.
+        heritability_interval_: the central 95% of its posterior.
+        traces_: the scalar parameters at each `chain` and `iteration` after burn-in.
+        diagnostics_: their `mean`, `sd`, `lower`, `upper`, `r_hat` and effective size `ess`.
+    """
+
+    _slab: ClassVar[_core.Slab]
+
+    def __init__(
+        self,
+        *,
+        pi: float | None = None,
+        df: float = 5,
+        scale: float | None = None,
+        residual_df: float = 2,
+        residual_scale: float | None = None,
+        n_iter: int = 3000,
+        burn_in: int | None = None,
+        n_chains: int = 2,
+        checkpoint: str | PathLike[str] | None = None,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.pi = pi
+        self.df = df
+        self.scale = scale
+        self.residual_df = residual_df
+        self.residual_scale = residual_scale
+        self.n_iter = n_iter
+        self.burn_in = burn_in
+        self.n_chains = n_chains
+        self.checkpoint = checkpoint
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def _solve(self, problem: TrainingProblem) -> tuple[_core.Regression, Floats]:
+        n_iter = checked_count(self.n_iter, "n_iter")
+        burn_in = checked_count(n_iter // 5 if self.burn_in is None else self.burn_in, "burn_in", 0)
+        n_chains = checked_count(self.n_chains, "n_chains")
+        if n_iter - burn_in < 8:
+            raise InputError(
+                f"n_iter={n_iter} includes burn_in={burn_in}, and must exceed it by 8."
+            )
+        regression = _core.Regression(problem.core())
+        stored = min(n_iter - burn_in, -(-_STORED_DRAWS // n_chains))
+        settings = _core.ChainSettings(*self._priors(regression), n_iter, burn_in, stored)
+        checkpoint = Checkpoint.of(self, problem) if self.checkpoint else None
+        with job(description=type(self).__name__, total=n_iter * n_chains):
+            states = run_chains(regression, settings, n_chains, self.random_state, checkpoint)
+
+        effects, squares, self.inclusion_ = (
+            np.sum([state[name] for state in states], axis=0) / (n_chains * (n_iter - burn_in))
+            for name in ("sums", "squares", "inclusions")
+        )
+        self.coef_sd_ = np.sqrt(np.maximum(squares - effects**2, 0))
+        self._draws = np.concatenate([state["draws"] for state in states], axis=1)
+        self._keep_traces(np.stack([state["trace"][burn_in:] for state in states]), burn_in)
+        warn_if_short(self.diagnostics_, type(self).__name__, n_iter)
+        return regression, effects
+
+    def _priors(self, regression: _core.Regression) -> tuple[list[Any], float, float]:
+        """An estimated scale is centred on a heritability of one half."""
+        variance = regression.residual_variance or 1.0
+        markers = _core.PriorSettings(
+            self._slab,
+            checked_number(self.df, "df"),
+            None if self.pi is None else checked_number(self.pi, "pi", "[0, 1)"),
+            None if self.scale is None else checked_number(self.scale, "scale"),
+            variance / 2 / (regression.variances.sum() or 1.0),
+        )
+        residual_scale = variance / 4 if self.residual_scale is None else self.residual_scale
+        return (
+            [(markers, len(regression.variances))],
+            checked_number(self.residual_df, "residual_df", "[0, inf)"),
+            checked_number(residual_scale, "residual_scale"),
+        )
+
+    def _keep_traces(self, traces: Floats, burn_in: int) -> None:
+        """`traces` is chains x iterations x parameters."""
+        named = dict(zip(_TRACED, np.moveaxis(traces, -1, 0), strict=True))
+        genetic = named["genetic_variance"]
+        named = {"heritability": genetic / (genetic + named["residual_variance"])} | named
+        chain, iteration = np.indices(genetic.shape).reshape(2, -1)
+        columns = {name: values.ravel() for name, values in named.items()}
+        self.traces_ = pd.DataFrame(
+            {"chain": chain, "iteration": burn_in + 1 + iteration} | columns
+        )
+        self.diagnostics_ = diagnose(named)
+        means = self.diagnostics_["mean"]
+        self.heritability_, self.pi_ = means["heritability"], means["pi"]
+        self.genetic_variance_ = means["genetic_variance"]
+        self.residual_variance_ = means["residual_variance"]
+        self.heritability_interval_ = self.diagnostics_.loc[
+            "heritability", ["lower", "upper"]
+        ].tolist()
+
+    def marker_effects(self) -> pd.DataFrame:
+        """As for every model, with each effect's posterior `sd` and `inclusion` probability."""
+        return super().marker_effects().assign(sd=self.coef_sd_, inclusion=self.inclusion_)
+
+    def windows(self, X: Any, size: int = 1_000_000, threshold: float = 0.01) -> pd.DataFrame:
+        """What each window of `size` base pairs contributes to the genetic variance of `X`.
+
+        `variance_share` is its posterior mean share. `probability` is that of association: of a
+        share above `threshold`. Both come from the 200 stored draws.
+        """
+        check_is_fitted(self)
+        if not hasattr(self, "_draws"):
+            raise InputError("this model was saved without its draws, which windows need.")
+        with job(self.n_jobs):
+            calls = self._matched(as_genotypes(X))
+            return window_variances(self.markers_, calls, self._draws, size, threshold)
+
+    def _facts(self) -> dict[str, Any]:
+        return {
+            "heritability": self.heritability_,
+            "its 95% interval": "{:.3f} to {:.3f}".format(*self.heritability_interval_),
+            "genetic variance": self.genetic_variance_,
+            "residual variance": self.residual_variance_,
+            "pi": self.pi_,
+            "largest R-hat": self.diagnostics_["r_hat"].max(),
+            "smallest effective size": self.diagnostics_["ess"].min(),
+        }
+
+
+class BayesA(BayesianModel):
+    """Every marker has an effect, with a variance of its own. See `BayesianModel`."""
+
+    _slab = _core.Slab.OWN_VARIANCES
+    __init__ = partialmethod(BayesianModel.__init__, pi=0.0)
+
+
+class BayesB(BayesianModel):
+    """Meuwissen's prior: BayesA for a share 1 - pi of the markers. See `BayesianModel`."""
+
+    _slab = _core.Slab.OWN_VARIANCES
+    __init__ = partialmethod(BayesianModel.__init__, pi=0.95)
+
+
+class BayesC(BayesianModel):
+    """The effects that are not 0 share one variance. With `pi` estimated, this is BayesC-pi."""
+
+    _slab = _core.Slab.SHARED_VARIANCE
+
+
+class BayesR(BayesianModel):
+    """An effect that is not 0 has 0.01, 0.1 or 1 times a shared variance. See `BayesianModel`."""
+
+    _slab = _core.Slab.VARIANCE_CLASSES
+
+
+class BayesianLasso(BayesianModel):
+    """Double exponential effects with variance `scale`; `df` is unused. See `BayesianModel`."""
+
+    _slab = _core.Slab.EXPONENTIAL
+    __init__ = partialmethod(BayesianModel.__init__, pi=0.0)
