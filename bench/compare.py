@@ -7,6 +7,7 @@ python bench/compare.py PEERS [--data PREFIX PHENOTYPES TRAIT] [--job NAME] [--r
 import argparse
 import sys
 import tempfile
+import warnings
 from dataclasses import asdict
 from pathlib import Path
 
@@ -35,14 +36,25 @@ def main() -> None:
     parser.add_argument("--job", action="append", choices=JOBS, help="all by default")
     parser.add_argument("--runs", type=int, default=3, help="paired runs to take the median of")
     parser.add_argument("--threads", type=int, default=thread_count(None))
+    parser.add_argument("--iterations", type=int, default=1200, help="of each Markov chain")
+    parser.add_argument("--samplers", nargs="+", default=["janusx"], choices=["janusx", "BGLR"])
     arguments = parser.parse_args()
+    warnings.simplefilter("ignore", gk.ShortChainWarning)
 
     with tempfile.TemporaryDirectory() as scratch:
         prefix, phenotypes, trait = arguments.data or simulated(Path(scratch))
         genotypes = gk.read_genotypes(prefix)
         records = gk.read_phenotypes(phenotypes)[trait].reindex(genotypes.samples).dropna()
         peers = Peers(arguments.peers, Path(prefix), Path(phenotypes), trait)
-        case = Case(genotypes, records, peers, arguments.threads, Path(scratch))
+        case = Case(
+            genotypes,
+            records,
+            peers,
+            arguments.threads,
+            Path(scratch),
+            arguments.iterations,
+            arguments.samplers,
+        )
         runs = pd.DataFrame(
             {"job": job, **asdict(timing)}
             for job in arguments.job or JOBS

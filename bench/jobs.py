@@ -4,12 +4,15 @@ import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from peers import Peers
+from sklearn.base import clone
+from sklearn.model_selection import PredefinedSplit
 
 import gebvkit as gk
 
@@ -21,6 +24,8 @@ class Case:
     peers: Peers
     threads: int
     scratch: Path
+    iterations: int
+    samplers: list[str]
 
 
 @dataclass(frozen=True)
@@ -31,9 +36,9 @@ class Timing:
     agreement: str
 
 
-def timed(call: Callable[[], Any]) -> tuple[Any, float]:
+def timed(call: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[Any, float]:
     start = time.perf_counter()
-    return call(), time.perf_counter() - start
+    return call(*arguments, **options), time.perf_counter() - start
 
 
 def label(result: dict[str, Any]) -> str:
@@ -44,14 +49,18 @@ def relative_difference(ours: Any, theirs: Any) -> float:
     return float(np.linalg.norm(np.subtract(ours, theirs)) / np.linalg.norm(theirs))
 
 
+def checked(agrees: bool, evidence: str) -> str:
+    return evidence if agrees else f"DISAGREE: {evidence}"
+
+
 def within(difference: float, limit: float, what: str) -> str:
-    return f"{'' if difference <= limit else 'DISAGREE: '}{what} within {difference:.0e}"
+    return checked(difference <= limit, f"{what} within {difference:.0e}")
 
 
 def reml(case: Case) -> Iterator[Timing]:
     for tool in ("janusx", "numpy", "gaston", "rrBLUP"):
         model = gk.RRBLUP(n_jobs=case.threads)
-        _, seconds = timed(lambda model=model: model.fit(case.genotypes, case.records))
+        _, seconds = timed(model.fit, case.genotypes, case.records)
         peer = case.peers.run(tool, "reml", threads=case.threads)
         difference = max(
             relative_difference(model.coef_, peer["effects"]),
@@ -70,7 +79,7 @@ def lars_replicate(case: Case) -> Iterator[Timing]:
     """
     scheme = gk.cv.RandomSplit(0.5, repeats=100, random_state=1)
     model = gk.LassoLars(cv=scheme, n_jobs=case.threads)
-    _, seconds = timed(lambda: model.fit(case.genotypes, case.records))
+    _, seconds = timed(model.fit, case.genotypes, case.records)
     steps = round(model.validation_curves_.groupby("replicate")["step"].max().mean())
 
     half = case.records.iloc[next(scheme.split(case.records))[0]]
@@ -96,4 +105,85 @@ def lars_replicate(case: Case) -> Iterator[Timing]:
     )
 
 
-JOBS = {"lars": lars_replicate, "reml": reml}
+def scaled(case: Case) -> tuple[np.ndarray, np.ndarray]:
+    """The centred, imputed calls and their standard deviations, as the peers get them."""
+    X = case.genotypes[case.records.index].to_numpy()
+    X = np.nan_to_num(X - np.nanmean(X, axis=0))
+    return X, X.std(axis=0)
+
+
+def lasso_path(case: Case) -> Iterator[Timing]:
+    X, scales = scaled(case)
+    y = (case.records - case.records.mean()).to_numpy()
+    for tool, options in ("adelie", {"bits": 32}), ("glmnet", {}):
+        peer = case.peers.run(tool, "lasso_path", threads=case.threads, **options)
+        path, seconds = timed(
+            gk.enet_path, case.genotypes, case.records, alphas=peer["lambda"], n_jobs=case.threads
+        )
+        loss = np.mean((y[:, None] - X @ path.coefs) ** 2, axis=0) / 2
+        excess = np.mean((loss + path.alphas * (scales @ abs(path.coefs))) / peer["objective"] - 1)
+        agreement = checked(excess <= 0, f"our objective {excess:+.0e} on average")
+        yield Timing(label(peer), seconds, peer["seconds"], agreement)
+
+
+def penalty_by_cv(case: Case, l1_ratio: float) -> Iterator[Timing]:
+    """The same folds and grid. The peers scale markers once, and we in each fold."""
+    folds = pd.Series(np.arange(len(case.records)) % 5, case.records.index)
+    split = PredefinedSplit(folds.reindex(case.genotypes.samples, fill_value=-1))
+    for tool, options in ("glmnet", {}), ("adelie", {"bits": 32}):
+        peer = case.peers.run(
+            tool, "lasso_cv", alpha=l1_ratio, folds="", threads=case.threads, **options
+        )
+        model = gk.ElasticNet(
+            l1_ratio=l1_ratio, cv=split, alphas=peer["lambda"], n_jobs=case.threads
+        )
+        _, seconds = timed(model.fit, case.genotypes, case.records)
+        ours, theirs = model.cv_curve_["error"].argmin(), np.argmin(peer["cv_mse"])
+        excess = peer["cv_mse"][ours] / peer["cv_mse"][theirs] - 1
+        agreement = checked(excess < 2e-3, f"penalty {ours + 1} against {theirs + 1}")
+        yield Timing(label(peer), seconds, peer["seconds"], agreement)
+
+
+def gibbs(case: Case, bayes: type, task: str, pi: float | None) -> Iterator[Timing]:
+    """One chain with the same fixed priors, twice on each side.
+
+    The two runs give each side's Monte Carlo variance of the breeding values. Our time is scaled by
+    the ratio of those, so it is the time to reach the peer's Monte Carlo error.
+    """
+    X, scales = scaled(case)
+    half = case.records.var() / 2
+    scale = half / (1 - (0.5 if pi is None else pi)) / np.sum(scales**2)
+    model = bayes(
+        pi=pi, scale=scale, residual_df=5, residual_scale=half, n_chains=1, n_jobs=case.threads
+    )
+    model.set_params(n_iter=case.iterations, burn_in=case.iterations // 4)
+    common = {"s2": scale, "s2e": half, "iters": model.n_iter, "burnin": model.burn_in, "thin": 1}
+    for tool in case.samplers:
+        runs = [
+            case.peers.run(tool, task, seed=seed, threads=case.threads, **common) for seed in (1, 2)
+        ]
+        fits = [
+            timed(clone(model).set_params(random_state=seed).fit, case.genotypes, case.records)
+            for seed in (1, 2)
+        ]
+        ours, theirs = [X @ fit.coef_ for fit, _ in fits], [np.array(run.get("fitted") or X @ run["effects"]) for run in runs]
+        variance_ratio = np.var(np.subtract(*ours)) / np.var(np.subtract(*theirs))
+        correlation = np.corrcoef(sum(ours), sum(theirs))[0, 1]
+        yield Timing(
+            label(runs[0]),
+            np.mean([seconds for _, seconds in fits]) * variance_ratio,
+            np.mean([run["seconds"] for run in runs]),
+            checked(correlation > 0.99, f"r = {correlation:.4f}, variance x{variance_ratio:.2f}"),
+        )
+
+
+JOBS = {
+    "lars": lars_replicate,
+    "lasso-path": lasso_path,
+    "lasso-cv": partial(penalty_by_cv, l1_ratio=1.0),
+    "enet-cv": partial(penalty_by_cv, l1_ratio=0.5),
+    "bayesb": partial(gibbs, bayes=gk.BayesB, task="bayesb", pi=0.95),
+    "bayesa": partial(gibbs, bayes=gk.BayesA, task="bayesa", pi=0.0),
+    "bayescpi": partial(gibbs, bayes=gk.BayesC, task="bayescpi", pi=None),
+    "reml": reml,
+}

@@ -130,7 +130,8 @@ fit_bglr <- function() {
   fit <- timed(BGLR::BGLR(y, ETA = list(term), nIter = opt$iters, burnIn = opt$burnin, thin = opt$thin,
                           df0 = opt$dfe, S0 = if (common) opt$dfe * opt$s2e, saveAt = tempfile(), verbose = FALSE))
   term <- fit$ETA[[1]]
-  list(b = term$b, mu = fit$mu, var_e = fit$varE, pi = if (task == "bayesa") 0 else 1 - term$probIn, pip = term[["d"]])
+  # Under a mixture prior, term$b also averages the prior draws of markers that are out of the model.
+  list(b = term$b, fitted = unname(fit$yHat), mu = fit$mu, var_e = fit$varE, pi = if (task == "bayesa") 0 else 1 - term$probIn, pip = term[["d"]])
 }
 
 paths <- c("lasso_path", "lasso_cv", "enet_cv"); gibbs <- c("bayesa", "bayesb", "bayescpi")

@@ -128,7 +128,9 @@ template <class Real>
 double CoordinateDescent<Real>::sweep() {
   random_.shuffle(working_);
   double worst = 0;
-  for (const Index j : working_) {
+  for (Index k = 0; k < std::ssize(working_); ++k) {
+    const Index j = working_[k];
+    if (k + 1 < std::ssize(working_)) regression_.prefetch(working_[k + 1]);
     const double correlation = regression_.correlation(j, residual_);
     const double off = violation(j, correlation);
     if (off < kNegligible) continue;

@@ -9,8 +9,10 @@
 namespace gebvkit {
 namespace {
 
-/// Enough to rank penalties, and to start a precise solution from.
-constexpr double kRoughTolerance = 2e-2;
+/// Enough to follow the error while it is changing, and to start a precise solution from.
+constexpr double kRoughTolerance = 5e-2;
+/// Enough to rank neighbouring penalties where the error changes by less than the share kFlat.
+constexpr double kRankingTolerance = 4e-3, kFlat = 1.5e-3;
 /// Single precision cannot be relied on for less.
 constexpr double kFinestFloatTolerance = 1e-3;
 
@@ -107,11 +109,12 @@ ErrorCurve cross_validate_path(const Regression& regression, const std::vector<S
   ErrorCurve curve;
   Vector errors(held_out.size()), best_errors;
   Index best = 0;
+  bool near_minimum = false;
   for (Index step = 0; step < alphas.size(); ++step) {
     parallel_for(count + 1, [&](Index turn) {
       if (turn == 0) return whole->solve(alphas[step], kRoughTolerance);
       Fold& fold = *folds[turn - 1];
-      fold.descent.solve(alphas[step], kRoughTolerance);
+      fold.descent.solve(alphas[step], near_minimum ? kRankingTolerance : kRoughTolerance);
       of_fold(errors, turn - 1) = fold.validation.residuals(fold.descent.effects()).cwiseAbs2();
     });
     const double error = shares.dot(errors);
@@ -125,6 +128,7 @@ ErrorCurve cross_validate_path(const Regression& regression, const std::vector<S
     curve.effects.push_back(whole->effects());
     report_progress(1);
 
+    near_minimum = std::abs(error - curve.errors[best]) < kFlat * error;
     if (step == 0 || error < curve.errors[best]) {
       best = step;
       best_errors = errors;

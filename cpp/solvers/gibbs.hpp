@@ -50,11 +50,12 @@ class Chain {
   struct Block {
     std::unique_ptr<const Prior> prior;
     Indices predictors;
+    Indices included;  ///< those that the latest sweep left with an effect
   };
 
-  Tally sweep(const Block& block, const Hyperparameters& shared);
+  Tally sweep(Block& block, const Hyperparameters& shared);
   void rescale(Index block);
-  void record(Index included);
+  void record();
   SparseEffects effects_of(Index first_block, Index end_block) const;
   /// What the markers explain, in the form of a residual.
   Residual<double> genetic_part() const;

@@ -58,6 +58,11 @@ class Regression {
     return rest;
   }
 
+  /// Says that predictor j is next, for loops whose order the processor cannot foresee.
+  void prefetch(Index j) const {
+    if (j < markers_.cols()) markers_.calls().store().prefetch(j);
+  }
+
   /// x_j' M residual
   template <class Real>
   double correlation(Index j, const Residual<Real>& residual) const {

@@ -104,11 +104,19 @@ def test_help_imports_nothing_numerical():
 def test_ctrl_c_stops_the_work_without_a_traceback_or_a_file(run, command):
     arguments = f"{command} herd.bed records.csv --trait gain --repeats 30000".split()
     with subprocess.Popen(
-        [sys.executable, "-m", "gebvkit", *arguments], stderr=subprocess.PIPE, text=True
+        [sys.executable, "-m", "gebvkit", *arguments],
+        stderr=subprocess.PIPE,
+        text=True,
+        preexec_fn=lambda: signal.signal(
+            signal.SIGINT, signal.SIG_DFL
+        ),  # background jobs ignore it
     ) as child:
-        next(line for line in child.stderr if "records on" in line)
-        time.sleep(1.5)
-        child.send_signal(signal.SIGINT)
-        assert "Traceback" not in child.stderr.read()
+        try:
+            next(line for line in child.stderr if "records on" in line)
+            time.sleep(1.5)
+            child.send_signal(signal.SIGINT)
+            assert "Traceback" not in child.communicate(timeout=60)[1]
+        finally:
+            child.kill()
     assert child.returncode == 130
     assert not Path("m").exists()
