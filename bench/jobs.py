@@ -166,7 +166,10 @@ def gibbs(case: Case, bayes: type, task: str, pi: float | None) -> Iterator[Timi
             timed(clone(model).set_params(random_state=seed).fit, case.genotypes, case.records)
             for seed in (1, 2)
         ]
-        ours, theirs = [X @ fit.coef_ for fit, _ in fits], [np.array(run.get("fitted") or X @ run["effects"]) for run in runs]
+        ours, theirs = (
+            [X @ fit.coef_ for fit, _ in fits],
+            [np.array(run.get("fitted") or X @ run["effects"]) for run in runs],
+        )
         variance_ratio = np.var(np.subtract(*ours)) / np.var(np.subtract(*theirs))
         correlation = np.corrcoef(sum(ours), sum(theirs))[0, 1]
         yield Timing(

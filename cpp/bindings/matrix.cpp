@@ -3,6 +3,7 @@
 #include "bindings/bindings.hpp"
 #include "matrix/marker_matrix.hpp"
 #include "matrix/packed_calls.hpp"
+#include "matrix/pedigree.hpp"
 #include "runtime/parallel.hpp"
 
 namespace gebvkit {
@@ -57,13 +58,15 @@ std::shared_ptr<Calls> from_state(const py::tuple& state) {
       Calls::wrap(form, state[1].cast<Index>(), std::move(store)));
 }
 
-/// Bound for the contract test, which holds each storage form and instruction set to NumPy.
+/// Mostly for the contract test, which holds each storage form and instruction set to NumPy.
 void bind_marker_matrix(py::module_& module) {
   const auto gram = [](auto method, auto size) {
     return [=](const MarkerMatrix& matrix) {
-      Matrix lower((matrix.*size)(), (matrix.*size)());
-      (matrix.*method)(lower);
-      return Matrix(lower.selfadjointView<Eigen::Lower>());
+      const py::gil_scoped_release released;
+      Matrix whole = allocate((matrix.*size)(), (matrix.*size)(), "The relationship matrix");
+      (matrix.*method)(whole);
+      whole.triangularView<Eigen::StrictlyUpper>() = whole.transpose();
+      return whole;
     };
   };
   const auto dot = []<class Real>(Real) {
@@ -84,6 +87,7 @@ void bind_marker_matrix(py::module_& module) {
       .def("dot64", dot(double{}))
       .def("add_weighted32", add_weighted(float{}))
       .def("add_weighted64", add_weighted(double{}))
+      .def("transpose_times", &MarkerMatrix::transpose_times, WithoutGil())
       .def("products_with", &MarkerMatrix::products_with)
       .def("cross_products",
            [](const MarkerMatrix& matrix, Index j, const Indices& others) {
@@ -115,6 +119,7 @@ void bind_matrix(py::module_& module) {
       .def_property_readonly(
           "packed", [](const Calls& calls) { return calls.form() == Calls::Form::kPacked; })
       .def("decode", &decode, WithoutGil())
+      .def("decode_about", &Calls::decode_about, WithoutGil())
       .def(
           "select_rows",
           [](const Calls& calls, const Indices& rows) { return calls.select_rows(rows); },
@@ -129,9 +134,20 @@ void bind_matrix(py::module_& module) {
           },
           WithoutGil())
       .def("times", &Calls::times, WithoutGil())
-      .def("stored_bytes", &stored_bytes)
+      .def("state", &state_of)
+      .def_static("from_state", &from_state)
       .def(py::pickle(&state_of, &from_state));
   bind_marker_matrix(module);
+
+  py::class_<Pedigree>(module, "Pedigree")
+      .def(py::init<Indices, Indices>(), WithoutGil())
+      .def_property_readonly("inbreeding", [](const Pedigree& self) { return self.inbreeding(); })
+      .def(
+          "relationships",
+          [](const Pedigree& self, const Indices& rows, const Indices& columns) {
+            return self.relationships(rows, columns);
+          },
+          WithoutGil());
 }
 
 }  // namespace gebvkit

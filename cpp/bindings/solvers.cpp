@@ -1,10 +1,12 @@
 #include "bindings/bindings.hpp"
+#include "solvers/blup.hpp"
 #include "solvers/elastic_net.hpp"
 #include "solvers/lars.hpp"
-#include "solvers/ridge.hpp"
 #include "solvers/subset_size.hpp"
 
 namespace gebvkit {
+
+using Fortran = py::array_t<double, py::array::f_style | py::array::forcecast>;
 
 void bind_solvers(py::module_& module) {
   py::class_<SubsetReplicate>(module, "SubsetReplicate")
@@ -25,13 +27,27 @@ void bind_solvers(py::module_& module) {
   module.def("solve_elastic_net", &solve_elastic_net, WithoutGil());
   module.def("cross_validate_path", &cross_validate_path, WithoutGil());
 
-  py::class_<RidgeFit>(module, "RidgeFit")
-      .def_readonly("effects", &RidgeFit::effects)
-      .def_readonly("ridge", &RidgeFit::ridge)
-      .def_readonly("residual_variance", &RidgeFit::residual_variance)
-      .def_readonly("log_ridge_error", &RidgeFit::log_ridge_error)
-      .def_readonly("at_boundary", &RidgeFit::at_boundary);
-  module.def("fit_ridge", &fit_ridge, WithoutGil());
+  py::class_<BlupFit>(module, "BlupFit")
+      .def_readonly("ratios", &BlupFit::ratios)
+      .def_readonly("residual_variance", &BlupFit::residual_variance)
+      .def_readonly("covariance", &BlupFit::covariance)
+      .def_readonly("at_boundary", &BlupFit::at_boundary)
+      .def_readonly("effects", &BlupFit::effects)
+      .def_readonly("individual_weights", &BlupFit::individual_weights);
+  py::class_<Blup>(module, "Blup")
+      .def(py::init([](const Regression& regression, const std::vector<Fortran>& kernels,
+                       const Indices& factor_sizes, const Vector& given) {
+        Blup::Kernels views;
+        for (const Fortran& kernel : kernels) {
+          views.emplace_back(
+              Eigen::Map<const Matrix>(kernel.data(), kernel.shape(0), kernel.shape(1)));
+        }
+        const py::gil_scoped_release released;
+        return Blup(regression, views, factor_sizes, given);
+      }))
+      .def_static("works_on_rows", &Blup::works_on_rows)
+      .def("fit", &Blup::fit, WithoutGil())
+      .def("explained_variance", &Blup::explained_variance, WithoutGil());
 }
 
 }  // namespace gebvkit

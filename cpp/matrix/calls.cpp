@@ -55,6 +55,11 @@ Vector sum_columns(const Calls& calls, const Vector& means,
 }  // namespace
 
 CallsPtr Calls::wrap(Form form, Index rows, ColumnStore store) {
+  const Index bytes = form == Form::kPacked
+                          ? round_up(divide_up(rows, 4), kByteBlock)
+                          : round_up(rows, kRowBlock) * (form == Form::kFloat32 ? 4 : 8);
+  if (rows < 0 || store.bytes_per_column() != bytes)
+    throw InputError("The columns do not fit the rows.");
   if (form == Form::kPacked) return std::make_shared<PackedCalls>(rows, std::move(store));
   if (form == Form::kFloat32) return std::make_shared<DenseCalls<float>>(rows, std::move(store));
   return std::make_shared<DenseCalls<double>>(rows, std::move(store));
@@ -74,6 +79,14 @@ Centring Calls::centre(const Vector& weights) const {
     centring.observed[j] = column.observed;
   });
   return centring;
+}
+
+Matrix Calls::decode_about(const Vector& means) const {
+  Matrix values = allocate(rows_, cols(), "The genotypes, unpacked,");
+  for_panels(*this, means, [&](Index first, lapack::In panel) {
+    values.middleCols(first, panel.cols()) = panel;
+  });
+  return values;
 }
 
 Matrix Calls::times(const Vector& means, const Eigen::Ref<const Matrix>& effects) const {

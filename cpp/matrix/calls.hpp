@@ -61,6 +61,9 @@ class Calls {
   virtual void add(Index j, double mean, double factor, const double* weights,
                    double* vector) const = 0;
 
+  /// X, taken about `means`.
+  Matrix decode_about(const Vector& means) const;
+
   /// X effects, with X taken about `means`. A few columns of effects cost only their entries that
   /// are not 0, and many go through BLAS.
   Matrix times(const Vector& means, const Eigen::Ref<const Matrix>& effects) const;

@@ -37,8 +37,8 @@ Index stride(const auto& matrix) { return std::max<Index>(1, matrix.outerStride(
 }  // namespace
 
 void load(const std::function<void*(const char*)>& find) {
-  for (const char* name :
-       {"ilaver", "dgemm", "dsymm", "dsyrk", "dsyr2k", "dgeqrt", "dgemqrt", "dpbtrf", "dpbtrs"}) {
+  for (const char* name : {"ilaver", "dgemm", "dsymm", "dsyrk", "dsyr2k", "dgeqrt", "dgemqrt",
+                           "dpotrf", "dpotrs", "dpotri", "dpbtrf", "dpbtrs"}) {
     routines[name] = find(name);
   }
   std::int32_t major[2] = {-1, -1};
@@ -81,6 +81,23 @@ void apply_q(In reflectors, In t, Transpose op, Out c) {
   int info = 0;
   call("dgemqrt", 'L', op, c.rows(), c.cols(), t.rows(), t.rows(), reflectors.data(),
        stride(reflectors), t.data(), stride(t), c.data(), stride(c), work.data(), &info);
+}
+
+bool factor_cholesky(Out matrix) {
+  int info = 0;
+  call("dpotrf", 'L', matrix.rows(), matrix.data(), stride(matrix), &info);
+  return info == 0;
+}
+
+void solve_cholesky(In factor, Out right_sides) {
+  int info = 0;
+  call("dpotrs", 'L', factor.rows(), right_sides.cols(), factor.data(), stride(factor),
+       right_sides.data(), stride(right_sides), &info);
+}
+
+void invert_cholesky(Out factor) {
+  int info = 0;
+  call("dpotri", 'L', factor.rows(), factor.data(), stride(factor), &info);
 }
 
 bool factor_band(Out band) {

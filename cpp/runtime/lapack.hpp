@@ -30,6 +30,12 @@ Matrix factor_qr(Out a);
 /// c = op(Q) c
 void apply_q(In reflectors, In t, Transpose op, Out c);
 
+/// In place. False if the matrix is not positive definite.
+[[nodiscard]] bool factor_cholesky(Out matrix);
+void solve_cholesky(In factor, Out right_sides);
+/// Turns the factor into the inverse of its matrix.
+void invert_cholesky(Out factor);
+
 /// The Cholesky factor, in place, of a matrix whose k-th subdiagonal is row k of `band`.
 /// False if the matrix is not positive definite.
 [[nodiscard]] bool factor_band(Out band);

@@ -63,10 +63,8 @@ Vector BandReduction::rotate_back(Vector vector) const {
 BandReduction::Solution BandReduction::solve(double ridge, const Vector& rotated_right_side) const {
   Matrix factor = band_ / ridge;
   factor.row(0).array() += 1;
-  if (!lapack::factor_band(factor)) {
-    throw InputError(
-        "The ridge penalty is too small for these genotypes to determine the effects.");
-  }
+  if (!lapack::factor_band(factor))
+    return {rotated_right_side, std::numeric_limits<double>::infinity()};
   Solution solution{rotated_right_side / ridge, 2 * factor.row(0).array().log().sum()};
   lapack::solve_band(factor, solution.rotated);
   return solution;

@@ -18,7 +18,7 @@ class BandReduction {
 
   struct Solution {
     Vector rotated;          ///< (B + ridge I)^-1 times the right side
-    double log_determinant;  ///< of I + S / ridge
+    double log_determinant;  ///< of I + S / ridge; infinite unless that is positive definite
   };
   Solution solve(double ridge, const Vector& rotated_right_side) const;
 

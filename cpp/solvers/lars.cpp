@@ -132,9 +132,10 @@ PenaltyPath lars_path(const Regression& regression, Index max_steps) {
   return knots;
 }
 
-PenaltyPath lars_at_size(const Regression& regression, Index size) {
+PenaltyPath lars_at_size(const Regression& regression, Index size, Index counted) {
   LarsPath path(regression);
-  while (path.effects().size() < size && path.advance()) {
+  const auto counts = [&](Index j) { return j < counted; };
+  while (std::ranges::count_if(path.effects().predictors, counts) < size && path.advance()) {
   }
   return {{path.penalty()}, {path.effects()}};
 }

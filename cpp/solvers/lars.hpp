@@ -59,7 +59,7 @@ class LarsPath {
 /// The first `max_steps` steps, with the knot that they start from.
 PenaltyPath lars_path(const Regression& regression, Index max_steps);
 
-/// The first knot with `size` effects that are not zero, or the last knot.
-PenaltyPath lars_at_size(const Regression& regression, Index size);
+/// The first knot at which `size` of the first `counted` predictors have an effect, or the last.
+PenaltyPath lars_at_size(const Regression& regression, Index size, Index counted);
 
 }  // namespace gebvkit

@@ -168,18 +168,32 @@ Regression::Rows Regression::rows() const {
 
   const SparseMatrix between =
       inverse_weights_.cwiseSqrt().asDiagonal() * SparseMatrix(incidence_ * columns);
-  Matrix within(0, columns.cols());
-  if (problem_.records() > (individual_weights_.array() > 0).count()) {
-    const Matrix total =
-        columns.transpose() * SparseMatrix(problem_.weights.asDiagonal() * columns);
-    within = SemidefiniteRoot(total - Matrix(between.transpose() * between), total.diagonal()).root;
+  const SparseMatrix total =
+      columns.transpose() * SparseMatrix(problem_.weights.asDiagonal() * columns);
+  const SparseMatrix within = total - SparseMatrix(between.transpose() * between);
+  const Vector sizes = total.diagonal();
+  Indices varying;
+  for (Index k = 0; k < columns.cols(); ++k) {
+    if (within.coeff(k, k) > kCollinear * sizes[k]) varying.push_back(k);
   }
-  Matrix stacked = allocate(n + within.rows(), columns.cols(), "The fixed and random effects");
-  stacked.topRows(n) = between;
-  stacked.bottomRows(within.rows()) = within;
-  return {
-      fixed_root_.triangularView<Eigen::Upper>().solve<Eigen::OnTheRight>(stacked.leftCols(rank)),
-      stacked.middleCols(rank, levels()), stacked.rightCols(1)};
+  const Matrix gram = select_columns(select_columns(within, varying).transpose(), varying);
+  const SemidefiniteRoot factored(gram, sizes(varying));
+
+  std::vector<Eigen::Triplet<double, Index>> entries;
+  Index row = n;
+  for (const Index pivot : factored.independent) {
+    if (varying[pivot] == columns.cols() - 1) break;  // the records' own row
+    for (Index k = pivot; k < std::ssize(varying); ++k)
+      entries.emplace_back(row, varying[k], factored.root(row - n, k));
+    ++row;
+  }
+  SparseMatrix stacked = between, below(row, columns.cols());
+  below.setFromTriplets(entries.begin(), entries.end());
+  stacked.conservativeResize(row, columns.cols());
+  stacked += below;
+  return {fixed_root_.triangularView<Eigen::Upper>().solve<Eigen::OnTheRight>(
+              Matrix(stacked.leftCols(rank))),
+          stacked.middleCols(rank, levels()), stacked.col(columns.cols() - 1)};
 }
 
 }  // namespace gebvkit

@@ -136,10 +136,10 @@ class Regression {
 
   /// An equivalent unweighted problem on few rows: one for each individual, in which a marker's
   /// entry is its call times the root of the individual's weight, then a few for the variation
-  /// within individuals, in which markers are 0.
+  /// within individuals, in which markers are 0. What no effect explains of that is left out.
   struct Rows {
     Matrix fixed_basis;  ///< orthonormal
-    Matrix levels;
+    SparseMatrix levels;
     Vector records;  ///< orthogonal to fixed_basis
   };
   Rows rows() const;

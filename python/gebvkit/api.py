@@ -4,16 +4,21 @@ import gebvkit.cv as cv
 import gebvkit.simulate as simulate
 from gebvkit.data.genotypes import Genotypes
 from gebvkit.data.join import align
+from gebvkit.data.pedigree import Pedigree
 from gebvkit.errors import GebvkitWarning, InputError, ShortChainWarning
 from gebvkit.evaluation.cross_validation import cross_validate
 from gebvkit.evaluation.result import CrossValidation
 from gebvkit.io.genotypes import read_genotypes
+from gebvkit.io.pedigree import read_pedigree
 from gebvkit.io.phenotypes import read_phenotypes
 from gebvkit.models.bayes import BayesA, BayesB, BayesC, BayesianLasso, BayesR
 from gebvkit.models.catalogue import load
 from gebvkit.models.elastic_net import ElasticNet, Lasso, enet_path
+from gebvkit.models.ensemble import Ensemble
+from gebvkit.models.kernel_blup import KernelBLUP
 from gebvkit.models.lars import LassoLars, lars_path
 from gebvkit.models.rrblup import RRBLUP
+from gebvkit.models.traits import fit_traits
 from gebvkit.runtime import show_progress
 
 __all__ = [
@@ -25,19 +30,24 @@ __all__ = [
     "BayesianLasso",
     "CrossValidation",
     "ElasticNet",
+    "Ensemble",
     "GebvkitWarning",
     "Genotypes",
     "InputError",
+    "KernelBLUP",
     "Lasso",
     "LassoLars",
+    "Pedigree",
     "ShortChainWarning",
     "align",
     "cross_validate",
     "cv",
     "enet_path",
+    "fit_traits",
     "lars_path",
     "load",
     "read_genotypes",
+    "read_pedigree",
     "read_phenotypes",
     "show_progress",
     "simulate",

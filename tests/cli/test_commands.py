@@ -10,6 +10,7 @@ from numpy.testing import assert_allclose
 
 import gebvkit as gk
 from reference.data import scrambled, write_plink
+from reference.pedigree import random_pedigree
 
 
 def test_fit_and_predict_give_the_values_of_the_python_api_best_first(run):
@@ -120,3 +121,33 @@ def test_ctrl_c_stops_the_work_without_a_traceback_or_a_file(run, command):
             child.kill()
     assert child.returncode == 130
     assert not Path("m").exists()
+
+
+def test_several_traits_with_a_random_factor_and_reliabilities(run):
+    run("fit herd.bed records.csv --trait gain --trait age --random family --reliability -o models")
+    for trait in "gain", "age":
+        assert list(run(f"predict models/{trait}.gebv herd.bed").table()) == [
+            "gebv",
+            "reliability",
+            "standard_error",
+            "rank",
+        ]
+    assert list(run("cv herd.bed records.csv --trait gain --trait age").table()["trait"]) == [
+        "gain",
+        "age",
+    ]
+
+
+def test_a_pedigree_model_needs_consent_first_and_then_ranks_the_pedigree(run):
+    random_pedigree(150).to_csv("pedigree.csv", index_label="id")
+    command = "fit none records.csv --trait gain --pedigree pedigree.csv --method pedigree -o m"
+    refused = run(command, status=1).err
+    assert "--training-data" in refused
+    assert "records on" not in refused
+    run(f"{command} --training-data")
+    assert len(run("predict m").table()) == 150
+    compared = run(
+        "cv herd.bed records.csv --trait gain --pedigree pedigree.csv "
+        "--method single-step --method rrblup --scheme across-families"
+    )
+    assert len(compared.table()) == 2

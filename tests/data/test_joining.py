@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import gebvkit as gk
-from gebvkit.data.problem import training_problem
+from gebvkit.data.records import training_problem
 from reference.data import calls, population
 
 

@@ -21,6 +21,14 @@ def model(request):
     return clone(request.param)
 
 
+@pytest.fixture(
+    params=[m for m in quick_models() if not m.needs_training_data],
+    ids=lambda model: type(model).__name__,
+)
+def linear(request):
+    return clone(request.param)
+
+
 def declared_failures(model):
     if isinstance(model, gk.LassoLars | gk.ElasticNet):
         return {}
@@ -32,12 +40,12 @@ def test_scikit_learn_conventions(estimator, check):
     check(estimator)
 
 
-def test_predictions_are_the_intercept_plus_the_effects(model):
+def test_predictions_are_the_intercept_plus_the_effects(linear):
     X = calls(80, 60)
     y = trait(X)
-    model.fit(X, y)
-    assert_allclose(model.predict(X), model.intercept_ + X @ model.coef_)
-    assert_allclose(model.breeding_values(X)["gebv"], model.predict(X) - y.mean(), atol=1e-10)
+    linear.fit(X, y)
+    assert_allclose(linear.predict(X), linear.intercept_ + X @ linear.coef_)
+    assert_allclose(linear.breeding_values(X)["gebv"], linear.predict(X) - y.mean(), atol=1e-10)
 
 
 def test_missing_calls_take_the_training_mean(model):
@@ -50,26 +58,30 @@ def test_missing_calls_take_the_training_mean(model):
 def test_records_are_joined_by_id_whatever_their_order(model):
     genotypes, table = population()
     table.loc["cow0003", "gain"] = np.nan
-    expected = clone(model).fit(genotypes, table["gain"], fixed=table[["sex"]]).coef_
+    expected = clone(model).fit(genotypes, table["gain"], fixed=table[["sex"]]).predict(genotypes)
     stranger = pd.Series([99.0], index=["not genotyped"])
     y = pd.concat([table["gain"], stranger]).sample(frac=1, random_state=0)
-    assert_array_equal(model.fit(genotypes, y, fixed=table[["sex"]].iloc[::-1]).coef_, expected)
+    assert_array_equal(
+        model.fit(genotypes, y, fixed=table[["sex"]].iloc[::-1]).predict(genotypes), expected
+    )
     assert model.n_records_ == len(table) - 1
 
 
 def test_weight_zero_drops_a_record(model):
     genotypes, table = population()
-    expected = clone(model).fit(genotypes, table["gain"].iloc[20:]).coef_
+    expected = clone(model).fit(genotypes, table["gain"].iloc[20:]).predict(genotypes)
     weights = np.arange(len(table)) >= 20
-    assert_array_equal(model.fit(genotypes, table["gain"], sample_weight=weights).coef_, expected)
+    assert_array_equal(
+        model.fit(genotypes, table["gain"], sample_weight=weights).predict(genotypes), expected
+    )
 
 
-def test_constant_and_uncalled_markers_get_no_effect(model):
+def test_constant_and_uncalled_markers_get_no_effect(linear):
     X = calls(60, 30)
     y = trait(X)
     X[:, 0], X[:, 1] = 2, np.nan
-    assert not model.fit(X, y).coef_[:2].any()
-    assert np.isfinite(model.coef_).all()
+    assert not linear.fit(X, y).coef_[:2].any()
+    assert np.isfinite(linear.coef_).all()
 
 
 @pytest.mark.parametrize("scoring", [None, "r2", "neg_mean_squared_error"])
@@ -94,12 +106,13 @@ def test_score_refuses_ids_that_differ_row_by_row():
 
 def test_a_saved_or_pickled_model_gives_the_same_values(model, tmp_path):
     genotypes, table = population(missing=0.05)
-    model.fit(genotypes, table["gain"], fixed=table[["sex", "age"]]).save(tmp_path / "m.gebv")
+    model.fit(genotypes, table["gain"], fixed=table[["sex", "age"]])
+    model.save(tmp_path / "m.gebv", training_data=True)
     expected = model.breeding_values(genotypes)
     for restored in gk.load(tmp_path / "m.gebv"), pickle.loads(pickle.dumps(model)):
-        assert restored.breeding_values(genotypes).equals(expected)
+        pd.testing.assert_frame_equal(restored.breeding_values(genotypes), expected, rtol=1e-12)
         assert restored.summary().equals(model.summary())
-        pd.testing.assert_frame_equal(restored.marker_effects(), model.marker_effects())
+        pd.testing.assert_frame_equal(restored.markers_, model.markers_)
         terms = table[["sex", "age"]]
         assert_array_equal(
             restored.predict(genotypes, fixed=terms), model.predict(genotypes, fixed=terms)
@@ -108,11 +121,12 @@ def test_a_saved_or_pickled_model_gives_the_same_values(model, tmp_path):
         assert_allclose(values[genotypes.samples], expected["gebv"], atol=1e-10)
 
 
-def test_a_model_file_holds_nothing_about_individuals(model, tmp_path):
+def test_a_model_file_holds_nothing_about_individuals(linear, tmp_path):
     genotypes, table = population(n=123)
-    if "cv" in model.get_params():
-        model.set_params(cv=gk.cv.WithinFamily(table["family"], repeats=2))
-    model.fit(genotypes, table["gain"]).save(tmp_path / "m.gebv")
+    if "cv" in linear.get_params():
+        linear.set_params(cv=gk.cv.WithinFamily(table["family"], repeats=2))
+    twice = pd.concat([table["gain"], table["gain"] + table["age"] / 9])
+    linear.fit(genotypes, twice, permanent_environment=True).save(tmp_path / "m.gebv")
     with zipfile.ZipFile(tmp_path / "m.gebv") as archive:
         assert b"cow0" not in archive.read("gebvkit.json")
         arrays = [

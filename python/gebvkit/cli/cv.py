@@ -6,7 +6,14 @@ from typer import Option
 import gebvkit as gk
 from gebvkit.cli.console import as_text, note
 from gebvkit.cli.methods import METHOD_HELP, build_model
-from gebvkit.cli.options import GenotypeFile, Seed, Threads, check_output, with_groups
+from gebvkit.cli.options import (
+    GenotypeFile,
+    Seed,
+    Threads,
+    check_output,
+    read_genotypes,
+    with_groups,
+)
 from gebvkit.cli.records import Records
 from gebvkit.cli.schemes import Validation
 
@@ -28,22 +35,34 @@ def cv(
     threads: Threads = None,
 ) -> None:
     """Measure how well methods predict individuals that they were not trained on."""
+    import pandas as pd
+
     from gebvkit.io.output import write_table
 
-    models = {name: build_model(name, seed, threads) for name in method or ["rrblup"]}
+    models = {
+        name: build_model(name, seed, threads, records.ancestry) for name in method or ["rrblup"]
+    }
     scheme, arguments = validation.build(records, "kfold"), records.arguments()
     if output:
         output.mkdir(parents=True, exist_ok=True)
         for name in _TABLES:
-            check_output(output / name, genotypes, records.phenotypes)
-    with gk.show_progress():
-        reference = gk.read_genotypes(genotypes)
-        result = gk.cross_validate(
-            models, reference, **arguments, cv=scheme, random_state=seed, n_jobs=threads
+            check_output(output / name, genotypes, records.phenotypes, records.pedigree)
+    reference, by_trait = read_genotypes(genotypes), {}
+    for trait, y in records.traits.items():
+        with gk.show_progress():
+            result = gk.cross_validate(
+                models, reference, y, **arguments, cv=scheme, random_state=seed, n_jobs=threads
+            )
+        by_trait[trait] = result.summary().reset_index(), result.comparisons(), result.predictions
+    tables = [
+        pd.concat(
+            [parts[k].assign(trait=trait) for trait, parts in by_trait.items()], ignore_index=True
         )
-    summary, comparisons = result.summary(), result.comparisons()
+        for k in range(len(_TABLES))
+    ]
+    summary, comparisons, _ = tables
     if output:
-        for name, table in zip(_TABLES, (summary, comparisons, result.predictions), strict=True):
+        for name, table in zip(_TABLES, tables, strict=True):
             write_table(table, output / name)
         note(as_text(summary))
     else:

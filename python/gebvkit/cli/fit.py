@@ -6,7 +6,15 @@ from typer import Option
 import gebvkit as gk
 from gebvkit.cli.console import note, note_facts
 from gebvkit.cli.methods import METHOD_HELP, build_model
-from gebvkit.cli.options import GenotypeFile, Seed, Threads, check_output, with_groups
+from gebvkit.cli.options import (
+    GenotypeFile,
+    Seed,
+    Threads,
+    check_output,
+    outputs_by_trait,
+    read_genotypes,
+    with_groups,
+)
 from gebvkit.cli.records import Records
 from gebvkit.cli.schemes import Validation
 from gebvkit.errors import InputError
@@ -17,21 +25,50 @@ def fit(
     genotypes: GenotypeFile,
     records: Records,
     validation: Validation,
-    output: Annotated[Path, Option("--output", "-o", help="The model file to write.")],
+    output: Annotated[
+        Path,
+        Option(
+            "--output", "-o", help="The model file; with several traits, a folder for TRAIT.gebv."
+        ),
+    ],
     method: Annotated[str, Option(help=METHOD_HELP)] = "rrblup",
+    reliability: Annotated[
+        bool,
+        Option(
+            "--reliability",
+            help="Store what reliabilities need. It can reveal the training genotypes.",
+        ),
+    ] = False,
+    training_data: Annotated[
+        bool,
+        Option(
+            "--training-data",
+            help="Agree to store the genotypes or pedigree that kernel models need.",
+        ),
+    ] = False,
     seed: Seed = 1,
     threads: Threads = None,
 ) -> None:
     """Fit a model to a reference population, and save it."""
-    check_output(output, genotypes, records.phenotypes)
-    model = build_model(method, seed, threads)
+    model = build_model(method, seed, threads, records.ancestry)
+    model.check_saving(reliability=reliability, training_data=training_data)
     if scheme := validation.build(records, "random" if type(model) is gk.LassoLars else "kfold"):
         if "cv" not in model.get_params():
             raise InputError(f"{method} tunes nothing by validation. To test it, use gebvkit cv.")
         model.set_params(cv=scheme)
-    arguments = records.arguments()
+    elif records.pedigree and getattr(model, "pedigree", None) is None:
+        raise InputError(f"{method} uses no pedigree. Choose --method singlestep or pedigree.")
+    traits, arguments = records.traits, records.arguments()
+    several = len(traits.columns) > 1
+    outputs = (
+        outputs_by_trait(traits, output, ".gebv") if several else dict.fromkeys(traits, output)
+    )
+    for path in outputs.values():
+        check_output(path, genotypes, records.phenotypes, records.pedigree)
     with gk.show_progress():
-        model.fit(gk.read_genotypes(genotypes), **arguments)
-    model.save(output)
-    note(f"{type(model).__name__} for {model.trait_}, saved to {output}:")
-    note_facts(model.summary().to_dict())
+        for trait, fitted in gk.fit_traits(
+            model, read_genotypes(genotypes), traits, **arguments
+        ).items():
+            fitted.save(outputs[trait], reliability=reliability, training_data=training_data)
+            note(f"{type(fitted).__name__} for {trait}, saved to {outputs[trait]}:")
+            note_facts(fitted.summary().to_dict())

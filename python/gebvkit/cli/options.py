@@ -5,7 +5,8 @@ own signature, which is what Typer reads.
 """
 
 import inspect
-from collections.abc import Callable
+import re
+from collections.abc import Callable, Iterable
 from dataclasses import is_dataclass
 from functools import wraps
 from pathlib import Path
@@ -13,9 +14,12 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
+import gebvkit as gk
 from gebvkit.errors import InputError
 
-GenotypeFile = Annotated[Path, Argument(metavar="GENOTYPES", help="A genotype file.")]
+GenotypeFile = Annotated[
+    Path, Argument(metavar="GENOTYPES", help='A genotype file, or "none" for a pedigree model.')
+]
 Seed = Annotated[int, Option(min=0, help="Seeds everything that is drawn at random.")]
 Threads = Annotated[int | None, Option(min=1, help="All processors by default.")]
 
@@ -37,6 +41,19 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     )
     spread.__annotations__ = {p.name: p.annotation for p in flat}
     return spread
+
+
+def read_genotypes(path: Path | None) -> Any:
+    return None if path is None or str(path).lower() == "none" else gk.read_genotypes(path)
+
+
+def outputs_by_trait(traits: Iterable[str], folder: Path, suffix: str = "") -> dict[str, Path]:
+    """A path in `folder` for each trait, made of the characters that every file system takes."""
+    paths = {trait: folder / (re.sub(r"[^\w.-]|^\.", "_", trait) + suffix) for trait in traits}
+    if len({str(path).lower() for path in paths.values()}) < len(paths):
+        raise InputError("two of the traits would get the same file name. Rename one.")
+    folder.mkdir(parents=True, exist_ok=True)
+    return paths
 
 
 def check_output(output: Path | None, *inputs: Path | None) -> None:

@@ -4,12 +4,15 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import gebvkit as gk
-from gebvkit.cli.options import GenotypeFile, Threads, check_output
+from gebvkit.cli.options import Threads, check_output, read_genotypes
 
 
 def predict(
     model: Annotated[Path, Argument(help="A model file from gebvkit fit.")],
-    genotypes: GenotypeFile,
+    genotypes: Annotated[
+        Path | None,
+        Argument(help="The candidates. Without them, a pedigree model ranks its pedigree."),
+    ] = None,
     output: Annotated[Path | None, Option("--output", "-o", help="The CSV file to write.")] = None,
     min_coverage: Annotated[
         float, Option(help="The least share of the model that the markers must carry.")
@@ -22,7 +25,11 @@ def predict(
     check_output(output, model, genotypes)
     fitted = gk.load(model).set_params(n_jobs=threads)
     with gk.show_progress():
-        values = fitted.breeding_values(gk.read_genotypes(genotypes), min_coverage=min_coverage)
+        values = fitted.breeding_values(
+            read_genotypes(genotypes),
+            reliability=getattr(fitted, "reliability_stored_", False),
+            min_coverage=min_coverage,
+        )
     write_table(ranked(values), output)
 
 

@@ -1,5 +1,6 @@
 """The options that say which records to use, and how."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -16,12 +17,24 @@ MODEL, TABLE = "Model", "Reading the records"
 @dataclass
 class Records:
     phenotypes: Annotated[Path, Argument(help="A table of records, with a column of ids.")]
-    trait: Annotated[str, Option(help="The column of the trait.")]
+    trait: Annotated[list[str], Option(help="The column of a trait. Repeat it for several.")]
     fixed: Annotated[
         list[str] | None, Option(help="A factor, such as sex or year.", rich_help_panel=MODEL)
     ] = None
     covariate: Annotated[
         list[str] | None, Option(help="A number with a slope, such as age.", rich_help_panel=MODEL)
+    ] = None
+    random: Annotated[
+        list[str] | None, Option(help="A random factor, such as cage.", rich_help_panel=MODEL)
+    ] = None
+    permanent_environment: Annotated[
+        bool, Option("--permanent-environment", help="For repeated records.", rich_help_panel=MODEL)
+    ] = False
+    pedigree: Annotated[
+        Path | None,
+        Option(
+            help="For pedigree models, and for families and generations.", rich_help_panel=MODEL
+        ),
     ] = None
     weight: Annotated[str | None, Option(help="A column of precisions.", rich_help_panel=MODEL)] = (
         None
@@ -63,16 +76,34 @@ class Records:
 
         return factor_column(self.table, name)
 
-    def arguments(self) -> dict[str, Any]:
-        """`y` and the rest of what `fit` and `cross_validate` take from the table."""
-        import pandas as pd
+    @cached_property
+    def ancestry(self) -> Any:
+        return gk.read_pedigree(self.pedigree) if self.pedigree else None
 
-        y = self.number(self.trait)
+    @cached_property
+    def traits(self) -> Any:
+        traits = _joined(map(self.number, self.trait))
+        if traits.columns.has_duplicates:
+            raise InputError("give each --trait once.")
+        traits.attrs = self.table.attrs
+        return traits
+
+    def arguments(self) -> dict[str, Any]:
+        """What `fit` and `cross_validate` take from the table, besides the trait."""
         terms = [*map(self.factor, self.fixed or ()), *map(self.number, self.covariate or ())]
-        if any(term.name == y.name for term in terms):
-            raise InputError(f'"{y.name}" is the trait, so it cannot also be an effect on it.')
+        factors = [*map(self.factor, self.random or ())]
+        for term in terms + factors:
+            if term.name in self.traits:
+                raise InputError(f'"{term.name}" is a trait, so it cannot also be an effect.')
         return {
-            "y": y,
-            "fixed": pd.concat(terms, axis=1) if terms else None,
+            "fixed": _joined(terms) if terms else None,
+            "random": _joined(factors) if factors else None,
             "sample_weight": self.number(self.weight) if self.weight else None,
+            "permanent_environment": self.permanent_environment,
         }
+
+
+def _joined(columns: Iterable[Any]) -> Any:
+    import pandas as pd
+
+    return pd.concat(columns, axis=1)

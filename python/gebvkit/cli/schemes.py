@@ -48,12 +48,19 @@ class Validation:
             return None
         name = given.pop("scheme", default)
         scheme, labels, options = _SCHEMES[name]
-        if labels and labels not in given:
-            raise InputError(f"--scheme {name} needs --{labels} COLUMN.")
-        arguments = [records.factor(given.pop(labels))] if labels else []
+        arguments = [_labels(records, labels, given.pop(labels, None))] if labels else []
         if unused := sorted(given.keys() - options):
             option = unused[0].replace("_", "-")
             raise InputError(f"--{option} does not apply to --scheme {name}. Change either.")
         if "folds" in given:
             arguments.append(given.pop("folds"))
         return getattr(gk.cv, scheme)(*arguments, **given)
+
+
+def _labels(records: Records, option: str, column: str | None) -> Any:
+    if column:
+        return records.factor(column)
+    if records.ancestry is None:
+        raise InputError(f"this scheme needs --{option} COLUMN, or --pedigree.")
+    pedigree = records.ancestry.with_founders(records.table.index)
+    return pedigree.families() if option == "family" else pedigree.generations

@@ -1,5 +1,6 @@
 """Covariates and factors as the columns of a design matrix."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
@@ -32,13 +33,18 @@ class Design:
                     raise InputError(f'the covariate "{term}" holds an infinite value.')
                 described.append((term, None, np.average(values, weights=weights)))
                 continue
-            codes, levels = pd.factorize(_labels(values), sort=True)
+            codes, levels = pd.factorize(factor_labels(values), sort=True)
             shares = np.bincount(codes, weights) / weights.sum()
             order = np.roll(np.arange(len(levels)), -1)
             described.extend(zip([term] * len(order), levels[order], shares[order], strict=True))
         columns = pd.DataFrame(described, columns=["term", "level", "mean"])
         columns = columns.astype({"term": "str", "level": "str", "mean": float})
         return cls(columns, encode(table, columns))
+
+    @property
+    def sizes(self) -> pd.Series:
+        """The number of columns of each term."""
+        return pd.Series(Counter(self.columns["term"]), dtype=np.intp)
 
     def __getitem__(self, records: NDArray[np.intp]) -> "Design":
         return Design(self.columns, self.matrix[records])
@@ -59,13 +65,13 @@ def encode(table: pd.DataFrame, columns: pd.DataFrame) -> sparse.csr_array:
             centred = values.to_numpy(float) - columns["mean"].iloc[own[0]]
             entries.append((centred, rows, np.full(len(rows), own[0])))
         else:
-            codes = levels.get_indexer(_labels(values))
+            codes = levels.get_indexer(factor_labels(values))
             known = codes >= 0
             entries.append((np.ones(known.sum()), rows[known], own[codes[known]]))
     data, *places = (np.concatenate(part) for part in zip(*entries, strict=True))
     return sparse.csr_array((data, tuple(places)), shape=(len(table), len(columns)))
 
 
-def _labels(values: pd.Series) -> pd.Index:
+def factor_labels(values: pd.Series) -> pd.Index:
     codes, levels = pd.factorize(values, use_na_sentinel=False)
     return as_text(pd.Index(np.asarray(levels)))[codes]

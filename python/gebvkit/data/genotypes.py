@@ -1,5 +1,6 @@
 """Marker genotypes with their ids, held at two bits a call wherever the values allow."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -69,6 +70,12 @@ class Genotypes:
         ploidy = (ploidy or 2) if calls.packed and ploidy != 1 else _checked_ploidy(values, ploidy)
         return cls(calls, _labels(sample_ids, "id"), marker_table(markers), ploidy)
 
+    @classmethod
+    def of_ids(cls, ids: pd.Index) -> "Genotypes":
+        """Individuals without any markers."""
+        calls = _core.Calls.from_array(np.empty((len(ids), 0), np.int8))
+        return cls(calls, ids, _no_markers(), None)
+
     @property
     def calls(self) -> _core.Calls:
         """The core's view of the values."""
@@ -98,6 +105,9 @@ class Genotypes:
         """`chromosome`, `position`, `counted_allele` and `other_allele`, indexed by marker id."""
         return self._markers.copy(deep=False)
 
+    def without_ids(self) -> "Genotypes":
+        return Genotypes(self._calls, pd.RangeIndex(len(self)), self._markers, self._ploidy)
+
     def to_numpy(self) -> NDArray[np.float64]:
         """Copies of the counted allele, NaN where missing, at eight bytes a call."""
         with job():
@@ -106,7 +116,7 @@ class Genotypes:
     def add_to(self, digest: Any) -> None:
         """Feeds the calls to a hash, a few thousand markers at a time."""
         for first in range(0, self.shape[1], 4096):
-            digest.update(self[:, first : first + 4096].calls.stored_bytes())
+            digest.update(self[:, first : first + 4096].calls.state()[2])
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
         return np.asarray(self.to_numpy(), dtype=dtype)
@@ -139,6 +149,11 @@ def marker_table(given: pd.DataFrame) -> pd.DataFrame:
         repeated = table.index[table.index.duplicated()].unique()
         raise InputError(f"marker ids must differ, but {examples(repeated)} come more than once.")
     return table
+
+
+@cache
+def _no_markers() -> pd.DataFrame:
+    return marker_table(pd.DataFrame())
 
 
 def _labels(labels: pd.Index, name: str) -> pd.Index:

@@ -2,18 +2,21 @@
 
 import time
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
-import gebvkit._core as _core
 from gebvkit.cv import KFold, Scheme
 from gebvkit.cv.splitter import as_splitter
+from gebvkit.data.centred import Floats
+from gebvkit.data.ids import ids_of
 from gebvkit.data.join import Rows, columns_for
-from gebvkit.data.problem import Floats, TrainingProblem, training_problem
+from gebvkit.data.problem import TrainingProblem
+from gebvkit.data.records import training_problem
 from gebvkit.errors import InputError, examples
 from gebvkit.evaluation.result import CrossValidation
 from gebvkit.models.base import Model
@@ -35,8 +38,10 @@ def cross_validate(
     *,
     cv: Any = None,
     fixed: Any = None,
+    random: Any = None,
     sample_weight: Any = None,
     groups: Any = None,
+    permanent_environment: bool = False,
     true_values: Any = None,
     random_state: Any = None,
     n_jobs: int | None = None,
@@ -44,12 +49,13 @@ def cross_validate(
     """Fits each model on the training part of each split, and predicts the validation part.
 
     An individual's records stay together. Predictions are scored against the mean of its records,
-    corrected with the least-squares fixed effects of the training part.
+    corrected with the least-squares fixed effects of the training part. Each model trains on all
+    the records that it can use, and those individuals are scored whom every model can predict.
 
     Args:
         models: one regressor, or several by name. Any scikit-learn regressor is welcome: it gets
             dense genotypes with the training mean for missing calls, and corrected records.
-        X, y, fixed, sample_weight, groups: as for `fit`.
+        X, y, fixed, random, sample_weight, groups, permanent_environment: as for `fit`.
         cv: a scheme, a scikit-learn splitter or a number of folds. None: 5 folds.
         true_values: true breeding values, where a simulation knows them, for the accuracy.
         random_state: seeds `cv`, unless that has a seed of its own.
@@ -58,10 +64,30 @@ def cross_validate(
     named = dict(models) if isinstance(models, Mapping) else {type(models).__name__: models}
     if not named:
         raise InputError("give at least one model.")
-    problem = training_problem(X, y, fixed=fixed, sample_weight=sample_weight, groups=groups)
+    relatives = [
+        model.relatives() if isinstance(model, Model) else None for model in named.values()
+    ]
+    known = [ids for ids in relatives if ids is not None]
+    problem = training_problem(
+        X,
+        y,
+        fixed=fixed,
+        random=random,
+        sample_weight=sample_weight,
+        groups=groups,
+        permanent_environment=permanent_environment,
+        relatives=reduce(pd.Index.union, known) if known else None,
+    ).sharing_work()
+    scored = np.all([problem.known_to(ids) for ids in relatives], axis=0)
     truth = None if true_values is None else _true_values(problem, true_values)
     splitter = as_splitter(KFold() if cv is None else cv, random_state)
-    folds = _folds(problem, splitter)
+    folds = [
+        replace(fold, validation=held_out)
+        for fold in _folds(problem, splitter)
+        if len(held_out := fold.validation[scored[fold.validation]])
+    ]
+    if not folds:
+        raise InputError("no individual that is held out can be predicted by all of the models.")
     runs = parallel_map(_FoldRunner(problem, named), folds, n_jobs, "Cross-validation")
 
     predictions = pd.concat([table for table, _ in runs], ignore_index=True)
@@ -81,7 +107,7 @@ class _FoldRunner:
 
     def __call__(self, fold: Fold) -> tuple[pd.DataFrame, dict[str, float]]:
         training, validation = self.problem[fold.training], self.problem[fold.validation]
-        observed = validation.individual_means(_corrected_records(training, validation))
+        observed = validation.individual_means(training.corrected(validation))
         shared = {"repeat": fold.repeat, "fold": fold.number, "id": validation.individuals.index}
         tables, seconds = [], {}
         for name, model in self.models.items():
@@ -94,25 +120,18 @@ class _FoldRunner:
 
 
 def _fit_and_predict(model: Any, training: TrainingProblem, validation: TrainingProblem) -> Floats:
-    candidates = validation.genotypes[validation.rows[validation.first_records]]
     if isinstance(model, Model):
-        return model.fit_problem(training).predict(candidates)
+        return model.fit_problem(training).predict_problem(validation)
+    training = training[np.flatnonzero(training.known_to(None))]
+    candidates = validation.genotypes[validation.rows[validation.first_records]]
     reference = training.genotypes[training.rows]
     with job():
         means, _, _ = reference.calls.moments(training.weights)
     dense = (part.to_numpy() for part in (reference, candidates))
     known, new = (np.where(np.isnan(values), means, values) for values in dense)
     weighted = {"sample_weight": training.weights} if np.any(training.weights != 1) else {}
-    model.fit(known, _corrected_records(training, training), **weighted)
+    model.fit(known, training.corrected(training), **weighted)
     return np.ravel(model.predict(new))
-
-
-def _corrected_records(training: TrainingProblem, records: TrainingProblem) -> Floats:
-    if training.fixed.columns.empty:
-        return records.values
-    with job():
-        regression = _core.Regression(training.without_markers().core())
-        return training.mean + regression.corrected_records(records.without_markers().core())
 
 
 def _folds(problem: TrainingProblem, splitter: Any) -> list[Fold]:
@@ -141,8 +160,10 @@ def _resampling_units(problem: TrainingProblem, splitter: Any) -> Rows:
 def _true_values(problem: TrainingProblem, given: Any) -> Floats:
     if isinstance(given, pd.Series):
         given = given[~given.index.duplicated()]
-    truth = columns_for(problem.genotypes.samples, given, "true_values").iloc[:, 0].to_numpy(float)
-    truth = truth[problem.rows[problem.first_records]]
+    by_id = ids_of(given) is not None and ids_of(problem.individuals) is not None
+    labels = problem.individuals.index if by_id else problem.genotypes.samples
+    truth = columns_for(labels, given, "true_values").iloc[:, 0].to_numpy(float)
+    truth = truth if by_id else truth[problem.rows[problem.first_records]]
     if np.isnan(truth).any():
         lacking = problem.individuals.index[np.isnan(truth)]
         raise InputError(f"true_values has no value for {examples(lacking)}.")

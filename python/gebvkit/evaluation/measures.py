@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from gebvkit.data.problem import Floats
+from gebvkit.data.centred import Floats
 
 
 def correlation(first: ArrayLike, second: ArrayLike) -> float:

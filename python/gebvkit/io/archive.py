@@ -9,7 +9,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+import gebvkit._core as _core
 from gebvkit import __version__
+from gebvkit.data.genotypes import Genotypes
+from gebvkit.data.pedigree import Pedigree
 from gebvkit.errors import InputError
 from gebvkit.io.output import atomic_write
 from gebvkit.io.text import FilePath
@@ -56,6 +59,13 @@ def read_archive(path: FilePath, kind: str) -> dict[str, Any]:
 def _encode(value: Any, archive: zipfile.ZipFile) -> Any:
     """A JSON object always has one key, which names the kind of its value."""
     match value:
+        case Genotypes():
+            parts = [value.calls.state(), value.samples, value.markers, value.ploidy]
+            return {"genotypes": _encode(parts, archive)}
+        case Pedigree():
+            return {"pedigree": _encode(value.table, archive)}
+        case pd.DataFrame() if value.size and value.index.equals(value.columns):
+            return {"matrix": _encode([value.index, value.to_numpy()], archive)}
         case pd.DataFrame():
             columns = {name: column.to_numpy() for name, column in value.items()}
             return {"table": _encode([value.index, columns], archive)}
@@ -79,6 +89,14 @@ def _encode(value: Any, archive: zipfile.ZipFile) -> Any:
 
 def _decode(value: Any, archive: zipfile.ZipFile) -> Any:
     match value:
+        case {"genotypes": parts}:
+            state, *labels = _decode(parts, archive)
+            return Genotypes(_core.Calls.from_state(tuple(state)), *labels)
+        case {"pedigree": table}:
+            return Pedigree(_decode(table, archive))
+        case {"matrix": parts}:
+            index, values = _decode(parts, archive)
+            return pd.DataFrame(values, index, index)
         case {"table": parts}:
             index, columns = _decode(parts, archive)
             return pd.DataFrame(columns, index)

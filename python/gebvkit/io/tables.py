@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
@@ -40,18 +40,30 @@ class Row(NamedTuple):
 
 
 def read_table(
-    path: FilePath, *, separator: str | None = None, header_line: int | None = None
+    path: FilePath,
+    *,
+    separator: str | None = None,
+    header_line: int | None = None,
+    is_header: Callable[[Cells], bool] | None = None,
 ) -> pd.DataFrame:
     """The cells of a table as text without surrounding spaces, indexed by line number.
 
     `separator` (" " for runs of spaces and tabs) and `header_line` (0 for no header, which names
     the columns V1, V2, ...) are found from the content unless given. An unnamed first column is
-    named "row". `attrs` holds the `separator`, and as `titles` the rows above the header.
+    named "row". `attrs` holds the `separator`, and as `titles` the rows above the header. Where the
+    records are text, `is_header` must tell the header from them, and there need be none.
     """
     text = read_text(path)
     try:
         separator = separator or _find_separator(text)
-        table = tabulate(list(_split(text, separator)), separator, header_line)
+        rows = list(_split(text, separator))
+        if header_line is None and is_header:
+            width, _ = _usual_width(rows)
+            wide = (
+                row for row in rows[:_SAMPLE_ROWS] if sum(map(bool, row.cells)) >= min(3, width - 1)
+            )
+            header_line = next((row.line for row in wide if is_header(row.cells)), 0)
+        table = tabulate(rows, separator, header_line)
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     if re.search(f"'{FORMULA}", text):

@@ -1,8 +1,9 @@
 """What all models share: fitting through the one training problem, predicting, and saving."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterable
 from os import PathLike
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 import pandas as pd
@@ -11,32 +12,47 @@ from sklearn.metrics import r2_score
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
-import gebvkit._core as _core
+from gebvkit.data.centred import Floats
 from gebvkit.data.genotypes import Genotypes, as_genotypes
-from gebvkit.data.ids import ids_of
+from gebvkit.data.ids import as_text, ids_of
 from gebvkit.data.join import columns_for, require_same_order
-from gebvkit.data.problem import Floats, TrainingProblem, training_problem
+from gebvkit.data.problem import TrainingProblem
+from gebvkit.data.records import training_problem
+from gebvkit.errors import InputError
 from gebvkit.io.archive import write_archive
-from gebvkit.models.effects import effect_table, record_effects
-from gebvkit.models.scoring import MIN_COVERAGE, MarkerScore, MatchedCalls
-from gebvkit.runtime import job
+from gebvkit.models.effects import effect_table, individual_terms, record_effects
+from gebvkit.models.scoring import MIN_COVERAGE
+from gebvkit.runtime import blas_threads, job
+
+Values = dict[str, Floats]
+"""`gebv` and, where they apply, `genetic_value`, `reliability` and `standard_error`."""
 
 
 class Model(RegressorMixin, BaseEstimator, ABC):
-    """A linear model in the markers.
+    """A model of breeding values.
 
     Attributes after fitting:
-        coef_: each marker's effect, per copy of the counted allele.
-        intercept_: predict(X) is intercept_ + X @ coef_, at the mean of any other effects.
-        markers_, marker_means_, marker_variances_: the markers as they were in training.
-        fixed_effects_: a table of `term`, `level`, `mean` and `effect`.
-        trait_, n_records_, n_individuals_: what the model was trained on.
+        fixed_effects_, random_effects_: tables of `term`, `level`, `mean` and `effect`.
+        markers_, ploidy_: as in the training genotypes.
+        trait_, mean_, n_records_, n_individuals_: what the model was trained on.
     """
+
+    has_reliability: ClassVar[bool] = False
+    needs_training_data: ClassVar[bool] = False
+    """Whether it cannot predict without the training genotypes or pedigree."""
 
     n_jobs: int | None
 
     def fit(
-        self, X: Any, y: Any, *, fixed: Any = None, sample_weight: Any = None, groups: Any = None
+        self,
+        X: Any,
+        y: Any,
+        *,
+        fixed: Any = None,
+        random: Any = None,
+        sample_weight: Any = None,
+        groups: Any = None,
+        permanent_environment: bool = False,
     ) -> Self:
         """Fits the model to the records `y`, joined to `X` by id where both have ids.
 
@@ -44,51 +60,97 @@ class Model(RegressorMixin, BaseEstimator, ABC):
             X: Genotypes, a DataFrame or a numeric array, with NaN for missing calls.
             y: the records. NaN is missing, and an id may repeat.
             fixed: a table of fixed effects. Numeric columns are covariates, the others factors.
+            random: a table of random factors.
             sample_weight: precisions. A record's residual variance is divided by its weight.
             groups: labels of individuals that any validation inside the fit keeps together.
+            permanent_environment: add the individual as a random factor, for repeated records.
         """
-        return self.fit_problem(
-            training_problem(X, y, fixed=fixed, sample_weight=sample_weight, groups=groups)
+        problem = training_problem(
+            X,
+            y,
+            fixed=fixed,
+            random=random,
+            sample_weight=sample_weight,
+            groups=groups,
+            permanent_environment=permanent_environment,
+            relatives=self.relatives(),
         )
+        return self.fit_problem(problem)
+
+    def relatives(self) -> pd.Index | None:
+        """The individuals whose records the model can use without their genotypes."""
+        return None
 
     def fit_problem(self, problem: TrainingProblem) -> Self:
-        """Fits the model to records that are already joined."""
-        with job(self.n_jobs):
-            regression, effects = self._solve(problem)
-        self.coef_ = effects
-        self.marker_means_ = regression.means
-        self.marker_variances_ = regression.variances
-        self.markers_ = problem.genotypes.markers
-        self.ploidy_ = problem.genotypes.ploidy
-        self.intercept_ = problem.mean - float(np.sum(self.marker_means_ * self.coef_))
-        self.fixed_effects_ = effect_table(problem.fixed, regression.fixed_effects(effects)[1:])
-        self.trait_ = problem.trait
+        """Fits the model to those records of a joined problem that it can use."""
+        if not (usable := problem.known_to(self.relatives())).all():
+            problem = problem[np.flatnonzero(usable)]
+        with job(self.n_jobs), blas_threads():
+            fixed, levels = self._fit(problem)
+        self.fixed_effects_ = effect_table(problem.fixed, fixed)
+        self.random_effects_ = effect_table(problem.random, levels)
+        self.markers_, self.ploidy_ = problem.genotypes.markers, problem.genotypes.ploidy
+        self.trait_, self.mean_ = problem.trait, problem.mean
         self.n_records_, self.n_individuals_ = len(problem), len(problem.first_records)
-        self.n_features_in_ = len(self.coef_)
+        self.n_features_in_ = len(self.markers_)
+        self._individual_terms = individual_terms(problem)
         return self
 
     @abstractmethod
-    def _solve(self, problem: TrainingProblem) -> tuple[_core.Regression, Floats]:
-        """The regression and its effects. Sets the attributes that are the model's own."""
+    def _fit(self, problem: TrainingProblem) -> tuple[Floats, Floats]:
+        """The effects of the problem's fixed and random columns."""
 
-    def breeding_values(self, X: Any, *, min_coverage: float = MIN_COVERAGE) -> pd.DataFrame:
+    @abstractmethod
+    def _values(self, candidates: Genotypes, min_coverage: float, reliability: bool) -> Values: ...
+
+    def breeding_values(
+        self,
+        X: Any = None,
+        *,
+        ids: Iterable[Any] | None = None,
+        reliability: bool = False,
+        min_coverage: float = MIN_COVERAGE,
+    ) -> pd.DataFrame:
         """Each individual's `gebv`: its deviation from the training mean, in the trait's units.
 
-        Markers are matched by id and allele. Absent ones take their training mean, with a warning,
-        unless those found carry less than `min_coverage` of the variance of the model's effects.
+        Args:
+            X: the candidates' genotypes. Markers are matched by id and allele.
+            ids: the candidates; by default all of `X`, or else everyone in the model's pedigree.
+            reliability: add each value's `reliability` and `standard_error`.
+            min_coverage: absent markers take their training mean, with a warning, unless those
+                found carry less than this share of the variance of the model's effects.
         """
-        genotypes = as_genotypes(X)
-        return pd.DataFrame({"gebv": self._gebv(genotypes, min_coverage)}, genotypes.samples)
+        check_is_fitted(self)
+        if reliability and not self.has_reliability:
+            raise InputError(f"{type(self).__name__} gives no reliabilities.")
+        chosen = None if ids is None else as_text(pd.Index([ids] if isinstance(ids, str) else ids))
+        if X is not None:
+            candidates = as_genotypes(X) if chosen is None else as_genotypes(X)[chosen]
+        elif (relatives := self.relatives()) is not None:
+            candidates = Genotypes.of_ids((relatives if chosen is None else chosen).rename("id"))
+        else:
+            raise InputError(f"{type(self).__name__} needs the candidates' genotypes.")
+        with job(self.n_jobs), blas_threads():
+            values = self._values(candidates, min_coverage, reliability)
+        return pd.DataFrame(values, candidates.samples)
 
-    def predict(self, X: Any, *, fixed: Any = None) -> Floats:
-        """The expected record of each row of `X`. Fixed effects not given are at their mean."""
-        genotypes = as_genotypes(X)
-        predicted = self._gebv(genotypes, MIN_COVERAGE)
-        predicted += self.intercept_ + np.sum(self.marker_means_ * self.coef_)
+    def predict(self, X: Any, *, fixed: Any = None, random: Any = None) -> Floats:
+        """The expected record of each row of `X`. Effects that are not given are at their mean."""
+        values = self.breeding_values(as_genotypes(X))
+        predicted = self.mean_ + total_genetic_values(values)
         if fixed is not None:
-            terms = columns_for(genotypes.samples, fixed, "fixed")
-            predicted += record_effects(terms, self.fixed_effects_)
+            terms = columns_for(values.index, fixed, "fixed")
+            predicted += record_effects(terms, self.fixed_effects_, random=False)
+        if random is not None:
+            terms = columns_for(values.index, random, "random")
+            predicted += record_effects(terms, self.random_effects_, random=True)
         return predicted
+
+    def predict_problem(self, problem: TrainingProblem) -> Floats:
+        """`predict` for each individual of a problem that is part of the same whole as training."""
+        if self.relatives() is None:
+            return self.predict(problem.genotypes[problem.rows[problem.first_records]])
+        return self.predict(Genotypes.of_ids(problem.individuals.index))
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R-squared over the records that are not missing. `X` and `y` must be row for row."""
@@ -97,11 +159,6 @@ class Model(RegressorMixin, BaseEstimator, ABC):
         known = ~np.isnan(observed)
         weights = None if sample_weight is None else np.asarray(sample_weight)[known]
         return float(r2_score(observed[known], predicted[known], sample_weight=weights))
-
-    def marker_effects(self) -> pd.DataFrame:
-        """The markers, with the training `mean` of the counted allele and its `effect`."""
-        check_is_fitted(self)
-        return self.markers_.assign(mean=self.marker_means_, effect=self.coef_)
 
     def summary(self) -> pd.Series:
         """The main facts of the fit."""
@@ -112,14 +169,45 @@ class Model(RegressorMixin, BaseEstimator, ABC):
     def _facts(self) -> dict[str, Any]:
         return {}
 
-    def save(self, path: str | PathLike[str]) -> None:
-        """Writes a model file for `load`. It holds no individual's genotypes or records."""
+    def save(
+        self, path: str | PathLike[str], *, reliability: bool = False, training_data: bool = False
+    ) -> None:
+        """Writes a model file for `load`. By default it holds nothing of any individual.
+
+        Args:
+            reliability: add what reliabilities need, which can reveal the training genotypes.
+            training_data: consent to storing the training genotypes or pedigree, without which a
+                kernel model or an ensemble cannot predict.
+        """
         check_is_fitted(self)
+        self.check_saving(reliability=reliability, training_data=training_data)
+        with job(self.n_jobs), blas_threads():
+            write_archive(path, "model file", self.contents(reliability))
+
+    def check_saving(self, *, reliability: bool, training_data: bool) -> None:
+        """Raises the error that `save` would, and may be called before fitting."""
+        name = type(self).__name__
+        if reliability and not self.has_reliability:
+            raise InputError(f"{name} gives no reliabilities. RR-BLUP and the Bayesian models do.")
+        if self.needs_training_data and not training_data:
+            raise InputError(
+                f"{name} cannot predict without its training genotypes or pedigree, so anyone with "
+                "its file can read them. To agree, pass training_data=True (--training-data)."
+            )
+
+    def contents(self, reliability: bool) -> dict[str, Any]:
+        """What a model file holds."""
         fitted = {name: value for name, value in vars(self).items() if name.endswith("_")}
+        for name in ("fixed_effects_", "random_effects_"):
+            fitted[name] = fitted[name][~fitted[name]["term"].isin(self._individual_terms)]
+        fitted |= {"_individual_terms": []} | self._stored(reliability)
         # A scheme may hold individuals' labels, so parameters that are objects are left out.
         parameters = {k: v for k, v in self.get_params(deep=False).items() if _is_plain(v)}
-        content = {"method": type(self).__name__, "parameters": parameters, "fitted": fitted}
-        write_archive(path, "model file", content)
+        return {"method": type(self).__name__, "parameters": parameters, "fitted": fitted}
+
+    def _stored(self, reliability: bool) -> dict[str, Any]:
+        """Further attributes for the model file."""
+        return {}
 
     @property
     def feature_names_in_(self) -> Any:
@@ -128,27 +216,14 @@ class Model(RegressorMixin, BaseEstimator, ABC):
             raise AttributeError("the markers have no ids")
         return ids.to_numpy(dtype=object)
 
-    def _gebv(self, genotypes: Genotypes, min_coverage: float) -> Floats:
-        calls = self._matched(genotypes, min_coverage)
-        with job(self.n_jobs):
-            return calls.times(self.coef_)
-
-    def _matched(self, genotypes: Genotypes, min_coverage: float = MIN_COVERAGE) -> MatchedCalls:
-        check_is_fitted(self)
-        score = MarkerScore(
-            type(self).__name__,
-            self.markers_,
-            self.ploidy_,
-            self.marker_means_,
-            self.marker_variances_,
-            self.coef_,
-        )
-        return score.match(genotypes, min_coverage)
-
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = True
         return tags
+
+
+def total_genetic_values(values: pd.DataFrame | Values) -> Floats:
+    return np.asarray(values.get("genetic_value", values["gebv"]))
 
 
 def _is_plain(value: Any) -> bool:

@@ -9,21 +9,25 @@ import pandas as pd
 from sklearn.utils.validation import check_is_fitted
 
 import gebvkit._core as _core
+from gebvkit.data.centred import CentredCalls, Floats
 from gebvkit.data.genotypes import as_genotypes
-from gebvkit.data.problem import Floats, TrainingProblem
+from gebvkit.data.problem import TrainingProblem
 from gebvkit.errors import InputError
-from gebvkit.models.base import Model
+from gebvkit.models.base import Values
 from gebvkit.models.chains import Checkpoint, run_chains
 from gebvkit.models.diagnostics import diagnose, warn_if_short
+from gebvkit.models.linear import LinearModel
+from gebvkit.models.reliability import not_stored, reliability_columns
 from gebvkit.models.windows import window_variances
 from gebvkit.parameters import checked_count, checked_number
 from gebvkit.runtime import job
 
 _STORED_DRAWS = 200
+_FACTOR_DF = 5
 _TRACED = ["residual_variance", "genetic_variance", "pi", "scale", "n_markers"]
 
 
-class BayesianModel(Model):
+class BayesianModel(LinearModel):
     """An effect is 0 with probability `pi`, and otherwise normal with a variance from its prior.
 
     Args:
@@ -43,11 +47,13 @@ class BayesianModel(Model):
             probability of not being 0.
         residual_variance_, genetic_variance_, heritability_, pi_: posterior means. Genetic variance
             is that of the training individuals' breeding values.
+        variance_components_: those of the markers, each random factor and the residual.
         heritability_interval_: the central 95% of its posterior.
         traces_: the scalar parameters at each `chain` and `iteration` after burn-in.
         diagnostics_: their `mean`, `sd`, `lower`, `upper`, `r_hat` and effective size `ess`.
     """
 
+    has_reliability = True
     _slab: ClassVar[_core.Slab]
 
     def __init__(
@@ -87,43 +93,56 @@ class BayesianModel(Model):
             )
         regression = _core.Regression(problem.core())
         stored = min(n_iter - burn_in, -(-_STORED_DRAWS // n_chains))
-        settings = _core.ChainSettings(*self._priors(regression), n_iter, burn_in, stored)
+        settings = _core.ChainSettings(*self._priors(problem, regression), n_iter, burn_in, stored)
         checkpoint = Checkpoint.of(self, problem) if self.checkpoint else None
         with job(description=type(self).__name__, total=n_iter * n_chains):
             states = run_chains(regression, settings, n_chains, self.random_state, checkpoint)
 
-        effects, squares, self.inclusion_ = (
+        effects, squares, inclusion = (
             np.sum([state[name] for state in states], axis=0) / (n_chains * (n_iter - burn_in))
             for name in ("sums", "squares", "inclusions")
         )
-        self.coef_sd_ = np.sqrt(np.maximum(squares - effects**2, 0))
-        self._draws = np.concatenate([state["draws"] for state in states], axis=1)
-        self._keep_traces(np.stack([state["trace"][burn_in:] for state in states]), burn_in)
+        markers = slice(problem.genotypes.shape[1])
+        self.coef_sd_ = np.sqrt(np.maximum(squares - effects**2, 0))[markers]
+        self.inclusion_ = inclusion[markers]
+        self._draws: Floats | None = np.concatenate([state["draws"] for state in states], axis=1)
+        traces = np.stack([state["trace"][burn_in:] for state in states])
+        self._keep_traces(traces, burn_in, list(problem.random.sizes.index))
         warn_if_short(self.diagnostics_, type(self).__name__, n_iter)
         return regression, effects
 
-    def _priors(self, regression: _core.Regression) -> tuple[list[Any], float, float]:
+    def _priors(
+        self, problem: TrainingProblem, regression: _core.Regression
+    ) -> tuple[list[Any], float, float]:
         """An estimated scale is centred on a heritability of one half."""
-        variance = regression.residual_variance or 1.0
+        variance, n_markers = regression.residual_variance or 1.0, problem.genotypes.shape[1]
         markers = _core.PriorSettings(
             self._slab,
             checked_number(self.df, "df"),
             None if self.pi is None else checked_number(self.pi, "pi", "[0, 1)"),
             None if self.scale is None else checked_number(self.scale, "scale"),
-            variance / 2 / (regression.variances.sum() or 1.0),
+            variance / 2 / (regression.variances[:n_markers].sum() or 1.0),
+        )
+        factor = _core.PriorSettings(
+            _core.Slab.SHARED_VARIANCE, _FACTOR_DF, 0.0, None, variance / 4
         )
         residual_scale = variance / 4 if self.residual_scale is None else self.residual_scale
         return (
-            [(markers, len(regression.variances))],
+            [(markers, n_markers), *((factor, size) for size in problem.random.sizes)],
             checked_number(self.residual_df, "residual_df", "[0, inf)"),
             checked_number(residual_scale, "residual_scale"),
         )
 
-    def _keep_traces(self, traces: Floats, burn_in: int) -> None:
+    def _keep_traces(self, traces: Floats, burn_in: int, factors: list[str]) -> None:
         """`traces` is chains x iterations x parameters."""
-        named = dict(zip(_TRACED, np.moveaxis(traces, -1, 0), strict=True))
+        of_factors = [f"{factor} variance" for factor in factors]
+        named = dict(zip(_TRACED + of_factors, np.moveaxis(traces, -1, 0), strict=True))
+        variances = ["genetic_variance", *of_factors, "residual_variance"]
         genetic = named["genetic_variance"]
-        named = {"heritability": genetic / (genetic + named["residual_variance"])} | named
+        named = {"heritability": genetic / sum(named[name] for name in variances)} | named
+        self.variance_components_ = pd.Series(
+            [named[name].mean() for name in variances], ["markers", *factors, "residual"]
+        )
         chain, iteration = np.indices(genetic.shape).reshape(2, -1)
         columns = {name: values.ravel() for name, values in named.items()}
         self.traces_ = pd.DataFrame(
@@ -149,18 +168,31 @@ class BayesianModel(Model):
         share above `threshold`. Both come from the 200 stored draws.
         """
         check_is_fitted(self)
-        if not hasattr(self, "_draws"):
-            raise InputError("this model was saved without its draws, which windows need.")
         with job(self.n_jobs):
-            calls = self._matched(as_genotypes(X))
-            return window_variances(self.markers_, calls, self._draws, size, threshold)
+            calls = self._centred(as_genotypes(X))
+            return window_variances(self.markers_, calls, self._stored_draws(), size, threshold)
+
+    def _reliability(self, candidates: CentredCalls) -> Values:
+        errors = candidates.times(self._stored_draws()).var(axis=1, ddof=1)
+        relative = candidates.squared_norms(self.marker_variances_) / (
+            self.marker_variances_.sum() or 1
+        )
+        return reliability_columns(self.genetic_variance_ * relative, errors)
+
+    def _stored_draws(self) -> Floats:
+        if self._draws is None:
+            raise not_stored()
+        return self._draws
+
+    def _stored(self, reliability: bool) -> dict[str, Any]:
+        draws = self._stored_draws() if reliability else None
+        return {"_draws": draws, "reliability_stored_": reliability}
 
     def _facts(self) -> dict[str, Any]:
         return {
             "heritability": self.heritability_,
             "its 95% interval": "{:.3f} to {:.3f}".format(*self.heritability_interval_),
-            "genetic variance": self.genetic_variance_,
-            "residual variance": self.residual_variance_,
+            **{f"variance: {name}": value for name, value in self.variance_components_.items()},
             "pi": self.pi_,
             "largest R-hat": self.diagnostics_["r_hat"].max(),
             "smallest effective size": self.diagnostics_["ess"].min(),

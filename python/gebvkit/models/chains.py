@@ -30,7 +30,8 @@ class Checkpoint:
         if not isinstance(settings["random_state"], int):
             settings["random_state"] = None
         digest = hashlib.sha256(repr((type(model).__name__, sorted(settings.items()))).encode())
-        problem.add_to(digest)
+        digest.update(problem.design_digest().encode() + problem.values.tobytes())
+        problem.genotypes.add_to(digest)
         return cls(Path(model.checkpoint), digest.hexdigest())
 
     def restore(self, chains: list[_core.Chain]) -> None:

@@ -1,26 +1,42 @@
 """Whether Markov chains have run long enough (Vehtari et al. 2021)."""
 
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from math import ceil
 
 import numpy as np
 import pandas as pd
 
-from gebvkit.data.problem import Floats
+from gebvkit.data.centred import Floats
 from gebvkit.errors import ShortChainWarning
 
 _LARGEST_R_HAT = 1.05
 _SMALLEST_ESS = 100
 
 
+_wanted = ContextVar("diagnostics", default=True)
+
+
+@contextmanager
+def without_diagnostics() -> Iterator[None]:
+    """For fits whose predictions are themselves validated, and whose parameters nobody reads."""
+    token = _wanted.set(False)
+    try:
+        yield
+    finally:
+        _wanted.reset(token)
+
+
 def diagnose(traces: dict[str, Floats]) -> pd.DataFrame:
     """Each trace is chains x iterations. A parameter that is held fixed has no R-hat or size."""
-    from arviz_stats.base import array_stats
-
     rows = {}
     for name, trace in traces.items():
         r_hat = ess = np.nan
-        if np.ptp(trace) > 0:
+        if np.ptp(trace) > 0 and _wanted.get():
+            from arviz_stats.base import array_stats
+
             half = trace.shape[1] // 2
             chains = trace if len(trace) > 1 else trace[0, : 2 * half].reshape(2, half)
             with np.errstate(divide="ignore", invalid="ignore"):

@@ -8,10 +8,12 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 import gebvkit._core as _core
+from gebvkit.data.centred import Floats
 from gebvkit.data.ids import ids_of
-from gebvkit.data.problem import Floats, TrainingProblem, training_problem
+from gebvkit.data.problem import TrainingProblem
+from gebvkit.data.records import training_problem
 from gebvkit.errors import InputError, examples
-from gebvkit.models.base import Model
+from gebvkit.models.linear import SelectingModel
 from gebvkit.models.path import PenaltyPath, core_splits
 from gebvkit.parameters import checked_count, checked_number
 from gebvkit.runtime import job
@@ -21,7 +23,7 @@ _STANDARD_L1_RATIOS = np.array([0.001, 0.01, 0.1, 0.5, 1.0])
 _FINAL_TOLERANCE = 1e-6
 
 
-class ElasticNet(Model):
+class ElasticNet(SelectingModel):
     """Minimises |y - mu - Xb|^2 / 2n + alpha (l1_ratio |b|_1 + (1 - l1_ratio) |b|^2 / 2).
 
     Args:
@@ -38,8 +40,8 @@ class ElasticNet(Model):
         random_state: seeds `cv`, unless that has a seed of its own.
         n_jobs: threads; all by default.
 
-    Attributes after fitting, besides those of every model:
-        alpha_, l1_ratio_, n_markers_: the penalty, and how many markers have an effect.
+    Attributes after fitting, besides those of `SelectingModel`:
+        alpha_, l1_ratio_: the penalty.
         cv_curve_: `l1_ratio`, `alpha`, `error`, `standard_error` and `n_markers` for each penalty
             tried. A path ends once its error has clearly passed the minimum.
     """
@@ -83,7 +85,6 @@ class ElasticNet(Model):
             start = self._cross_validate(problem, regression, penalties)
         penalty = penalties[self.l1_ratio_]
         effects = _core.solve_elastic_net(regression, penalty, self.alpha_, _FINAL_TOLERANCE, start)
-        self.n_markers_ = int(np.count_nonzero(effects))
         return regression, effects
 
     def _l1_ratios(self, regression: _core.Regression) -> list[float]:
@@ -123,11 +124,7 @@ class ElasticNet(Model):
         return starts[chosen]
 
     def _facts(self) -> dict[str, Any]:
-        return {
-            "markers selected": self.n_markers_,
-            "alpha": self.alpha_,
-            "l1_ratio": self.l1_ratio_,
-        }
+        return super()._facts() | {"alpha": self.alpha_, "l1_ratio": self.l1_ratio_}
 
 
 class Lasso(ElasticNet):
@@ -198,7 +195,9 @@ def _penalty(
         raise InputError(
             f"penalty_weights needs a finite number from 0 up for each of {len(markers)} markers."
         )
-    return _core.Penalty(l1_ratio, weights.to_numpy(), standardize)
+    return _core.Penalty(
+        l1_ratio, np.append(weights, np.ones(len(problem.random.columns))), standardize
+    )
 
 
 def _grid(

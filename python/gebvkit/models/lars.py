@@ -7,14 +7,16 @@ import pandas as pd
 
 import gebvkit._core as _core
 from gebvkit.cv import RandomSplit
-from gebvkit.data.problem import Floats, TrainingProblem, training_problem
-from gebvkit.models.base import Model
+from gebvkit.data.centred import Floats
+from gebvkit.data.problem import TrainingProblem
+from gebvkit.data.records import training_problem
+from gebvkit.models.linear import SelectingModel
 from gebvkit.models.path import PenaltyPath, core_splits
 from gebvkit.parameters import checked_count
 from gebvkit.runtime import job
 
 
-class LassoLars(Model):
+class LassoLars(SelectingModel):
     """LASSO-LARS: the point on the exact LASSO path with a chosen number of markers.
 
     Args:
@@ -25,9 +27,9 @@ class LassoLars(Model):
         random_state: seeds `cv`, unless that has a seed of its own.
         n_jobs: threads; all by default.
 
-    Attributes after fitting, besides those of every model:
-        n_markers_, alpha_: the size and the penalty of the final model.
-        subset_sizes_: the best size in each replicate.
+    Attributes after fitting, besides those of `SelectingModel`:
+        alpha_: the penalty of the final model.
+        subset_sizes_: the best size in each replicate, counting any levels of random factors.
         subset_size_summary_: their `mean` and `standard_deviation`, and the `lower` and `upper`
             end of the interval that holds 95% of them.
         validation_curves_: `replicate`, `step`, `n_markers` and `correlation` at every step.
@@ -57,8 +59,9 @@ class LassoLars(Model):
             self._keep_replicates([])
             size = checked_count(self.n_markers, "n_markers", least=0)
         regression = _core.Regression(records)
-        knot = PenaltyPath.of(_core.lars_at_size(regression, size), regression)
-        self.n_markers_, self.alpha_ = int(knot.coefs.nnz), float(knot.alphas[0])
+        counted = len(regression.variances if self.n_markers is None else regression.means)
+        knot = PenaltyPath.of(_core.lars_at_size(regression, size, counted), regression)
+        self.alpha_ = float(knot.alphas[0])
         return regression, knot.coefs.toarray()[:, 0]
 
     def _validate(
@@ -87,7 +90,7 @@ class LassoLars(Model):
         )
 
     def _facts(self) -> dict[str, Any]:
-        facts: dict[str, Any] = {"markers selected": self.n_markers_}
+        facts = super()._facts()
         if len(self.subset_sizes_):
             mean, deviation, lower, upper = self.subset_size_summary_
             facts[f"best size in {len(self.subset_sizes_)} replicates"] = (

@@ -8,7 +8,8 @@ from scipy import sparse
 
 import gebvkit._core as _core
 from gebvkit.cv.splitter import as_splitter
-from gebvkit.data.problem import Floats, TrainingProblem
+from gebvkit.data.centred import Floats
+from gebvkit.data.problem import TrainingProblem
 
 
 @dataclass(frozen=True)

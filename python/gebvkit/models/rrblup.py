@@ -4,29 +4,40 @@ from collections.abc import Mapping
 from math import inf
 from typing import Any
 
+import numpy as np
+
 import gebvkit._core as _core
-from gebvkit.data.problem import Floats, TrainingProblem
-from gebvkit.errors import InputError, examples
-from gebvkit.models.base import Model
+from gebvkit.data.centred import CentredCalls, Floats, blocks
+from gebvkit.data.problem import TrainingProblem
+from gebvkit.errors import InputError
+from gebvkit.models.base import Values
+from gebvkit.models.linear import LinearModel
+from gebvkit.models.reliability import (
+    BLOCK_ENTRIES,
+    not_stored,
+    quadratic_forms,
+    reliability_columns,
+)
+from gebvkit.models.variances import VarianceComponents, given_ratios
 from gebvkit.parameters import checked_number
-from gebvkit.runtime import blas_threads, job, notes
+from gebvkit.runtime import job
 
 
-class RRBLUP(Model):
-    """RR-BLUP, with its variances by exact REML unless their ratio is given.
+class RRBLUP(VarianceComponents, LinearModel):
+    """RR-BLUP, with its variances by exact REML unless their ratios are given.
 
     Args:
         heritability: the genetic share of the variance at weight 1, if it is known.
-        variance_ratios: {"markers": residual variance / marker variance}, the ridge penalty.
+        variance_ratios: residual variance / each known variance, as in {"markers": 500, "cage": 4}.
+            That of the markers is the ridge penalty.
         random_state: unused, because the fit draws nothing at random.
         n_jobs: threads; all by default.
 
-    Attributes after fitting, besides those of every model:
-        marker_variance_, genetic_variance_, residual_variance_, heritability_.
-        heritability_standard_error_: from the curvature of the likelihood; NaN if the
-            heritability was given or lies at a boundary.
-        at_boundary_: whether REML ended at a heritability of practically 0 or 1.
+    Attributes after fitting, besides those of a linear model and of `VarianceComponents`:
+        marker_variance_: the variance of one marker's effect.
     """
+
+    has_reliability = True
 
     def __init__(
         self,
@@ -42,35 +53,74 @@ class RRBLUP(Model):
         self.n_jobs = n_jobs
 
     def _solve(self, problem: TrainingProblem) -> tuple[_core.Regression, Floats]:
-        with job(description="RR-BLUP"), blas_threads():
+        names = ["markers", *problem.random.sizes.index]
+        with job(description="RR-BLUP"):
             regression = _core.Regression(problem.core(), most_copy_bytes=inf)
-            spread = float(regression.variances.sum())
-            fit = _core.fit_ridge(regression, self._given_ridge(spread))
-        self.residual_variance_ = fit.residual_variance
-        self.marker_variance_ = fit.residual_variance / fit.ridge if spread else 0.0
-        self.genetic_variance_ = self.marker_variance_ * spread
-        self.heritability_ = share = spread / (spread + fit.ridge) if spread else 0.0
-        self.heritability_standard_error_ = share * (1 - share) * fit.log_ridge_error
-        self.at_boundary_ = fit.at_boundary
-        if fit.at_boundary:
-            notes.info(f"REML ended at the boundary, with a heritability of {share:.0f}.")
+            spread = regression.variances[: problem.genotypes.shape[1]].sum(keepdims=True)
+            given = self._given(names, float(spread[0]))
+            if problem.shared and problem.shared.exact:  # several traits, perhaps of one design
+                key = problem.design_digest(), given.tobytes()
+                blup = problem.shared.latest("blup", key, lambda: _blup(problem, regression, given))
+            else:
+                blup = _blup(problem, regression, given)
+            fit = blup.fit(regression)
+        self._keep_variances(fit, names, spread)
+        self.marker_variance_ = float(fit.ratios[0] * fit.residual_variance)
+        self._training: tuple[TrainingProblem, Floats] | None = (problem.alone(), fit.ratios.copy())
+        self._precision: dict[str, Any] | None = None
         return regression, fit.effects.copy()
 
-    def _given_ridge(self, spread: float) -> float | None:
-        ratios = dict(self.variance_ratios or {})
+    def _given(self, names: list[str], spread: float) -> Floats:
+        given = given_ratios(self.variance_ratios, names)
         if self.heritability is not None:
-            if ratios:
-                raise InputError("give heritability or variance_ratios, not both.")
+            if not np.isnan(given[0]) or np.isnan(given[1:]).any():
+                raise InputError(
+                    "with heritability, variance_ratios must give that of every random factor, "
+                    'and not that of "markers".'
+                )
             share = checked_number(self.heritability, "heritability", "(0, 1)")
-            return spread * (1 - share) / share
-        if unknown := ratios.keys() - {"markers"}:
-            raise InputError(f'variance_ratios takes "markers", not {examples(unknown)}.')
-        return checked_number(ratios["markers"], "the ratio for markers") if ratios else None
+            given[0] = share / (1 - share) * (1 + given[1:].sum()) / (spread or inf)
+        return given
 
-    def _facts(self) -> dict[str, Any]:
-        return {
-            "heritability": self.heritability_,
-            "its standard error": self.heritability_standard_error_,
-            "genetic variance": self.genetic_variance_,
-            "residual variance": self.residual_variance_,
-        }
+    def _reliability(self, candidates: CentredCalls) -> Values:
+        precision = self._exact_precision()
+        explained, reference = precision["explained"], precision["reference"]
+        forms = []
+        for block in blocks(len(candidates), 1 + BLOCK_ENTRIES // len(explained)):
+            part = candidates.rows(block)
+            features = (
+                part.dense() if reference is None else part.products(self._centred(reference))
+            )
+            forms.append(quadratic_forms(features, explained))
+        true_variance = self.marker_variance_ * candidates.squared_norms(self.marker_variances_)
+        return reliability_columns(true_variance, true_variance - np.concatenate(forms))
+
+    def _exact_precision(self) -> dict[str, Any]:
+        """The variance of a prediction is a quadratic form: in the candidate's calls or, if there
+        is a `reference`, in their products with its calls."""
+        if self._precision is None:
+            if self._training is None:
+                raise not_stored()
+            problem, ratios = self._training
+            regression = _core.Regression(problem.core(), most_copy_bytes=inf)
+            explained = _blup(problem, regression, ratios).explained_variance(regression)
+            explained *= self.residual_variance_
+            reference = None
+            if _core.Blup.works_on_rows(regression):
+                explained *= ratios[0] ** 2
+                reference = problem.genotypes[problem.rows[problem.first_records]].without_ids()
+            self._precision = {"explained": explained, "reference": reference}
+        return self._precision
+
+    def _stored(self, reliability: bool) -> dict[str, Any]:
+        precision = self._exact_precision() if reliability else None
+        return {"_training": None, "_precision": precision, "reliability_stored_": reliability}
+
+
+def _blup(problem: TrainingProblem, regression: _core.Regression, given: Floats) -> _core.Blup:
+    gram = None
+    if problem.shared and _core.Blup.works_on_rows(regression):
+        gram = problem.shared.row_gram(problem.rows[problem.first_records])
+    return _core.Blup(
+        regression, [] if gram is None else [gram], problem.random.sizes.to_numpy(), given
+    )

@@ -2,17 +2,13 @@
 
 import warnings
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
-import gebvkit._core as _core
+from gebvkit.data.centred import CentredCalls, Floats
 from gebvkit.data.genotypes import Genotypes
-from gebvkit.data.join import Rows
 from gebvkit.data.matching import MarkerMatch, match_markers
-from gebvkit.data.problem import Floats
 from gebvkit.errors import GebvkitWarning, InputError, examples
 from gebvkit.runtime import notes
 
@@ -20,43 +16,29 @@ MIN_COVERAGE = 0.8
 
 
 @dataclass(frozen=True)
-class MatchedCalls:
-    """Other genotypes as a model sees them: its markers and alleles, about its training means."""
-
-    calls: _core.Calls
-    """One column for each of the model's markers. That of an absent marker is a stand-in."""
-    means: Floats
-    signs: Floats
-    """1, or -1 where the other allele is counted, or 0 where the marker is absent."""
-
-    def times(self, effects: NDArray[Any], markers: Rows | slice = slice(None)) -> Floats:
-        """The given markers' calls times their effects, which may be a column for each of many."""
-        calls = self.calls.select_columns(np.arange(len(self.means))[markers])
-        signed = (effects.T * self.signs[markers]).T
-        product = calls.times(self.means[markers], signed.reshape(len(signed), -1))
-        return product.reshape(-1, *effects.shape[1:])
-
-
-@dataclass(frozen=True)
 class MarkerScore:
+    """The markers of a model as they were in training."""
+
     model_name: str
     markers: pd.DataFrame
     ploidy: int | None
     means: Floats
-    variances: Floats
-    effects: Floats
+    shares: Floats
+    """How much of the model each marker carries, on any scale."""
 
-    def match(self, genotypes: Genotypes, min_coverage: float) -> MatchedCalls:
+    def match(self, genotypes: Genotypes, min_coverage: float) -> CentredCalls:
+        if genotypes.shape[1] == 0:
+            raise InputError(f"{self.model_name} predicts from genotypes, not from ids alone.")
         match = match_markers(self.markers, genotypes.markers)
         if match is None:
             raise InputError(
                 f"X has {genotypes.shape[1]} features, but {self.model_name} is expecting "
-                f"{len(self.effects)} features as input. Without marker ids on both sides, markers "
+                f"{len(self.means)} features as input. Without marker ids on both sides, markers "
                 "go by position."
             )
         self._check_ploidy(genotypes, match)
         self._check_coverage(genotypes, match, min_coverage)
-        return MatchedCalls(
+        return CentredCalls(
             genotypes.calls.select_columns(np.maximum(match.columns, 0)),
             np.where(match.swapped, (self.ploidy or 0) - self.means, self.means),
             np.where(match.swapped, -1.0, 1.0) * match.found,
@@ -79,7 +61,7 @@ class MarkerScore:
     def _check_coverage(self, genotypes: Genotypes, match: MarkerMatch, least: float) -> None:
         if not 0 <= least <= 1:
             raise InputError(f"min_coverage must lie from 0 to 1, not {least!r}.")
-        shares = self.variances * self.effects**2
+        shares = self.shares
         lost = ~match.found & (shares > 0)
         if match.found.any() and not lost.any():
             return

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from gebvkit.data.centred import CentredCalls
 from gebvkit.errors import InputError
-from gebvkit.models.scoring import MatchedCalls
 from gebvkit.parameters import checked_count, checked_number
 
 
 def window_variances(
-    markers: pd.DataFrame, calls: MatchedCalls, draws: NDArray[Any], size: int, threshold: float
+    markers: pd.DataFrame, calls: CentredCalls, draws: NDArray[Any], size: int, threshold: float
 ) -> pd.DataFrame:
     """`draws` is markers x draws. Markers without a position count only towards the total."""
     checked_number(threshold, "threshold", "[0, 1)")
@@ -26,7 +26,7 @@ def window_variances(
         ["chromosome", start], sort=False, dropna=False
     ):
         members = window.index.to_numpy()
-        variance = calls.times(draws[members], members).var(axis=0)
+        variance = calls.markers(members).times(draws[members]).var(axis=0)
         share = variance / np.where(total > 0, total, 1)
         rows.append(
             (

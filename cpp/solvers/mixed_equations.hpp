@@ -1,0 +1,81 @@
+// The equations of a mixed model whose records have covariance H = I + sum of ratio_k K_k, in units
+// of the residual variance and with the fixed effects projected out. They come in two forms, and
+// the smaller one is used.
+#pragma once
+
+#include "runtime/types.hpp"
+
+namespace gebvkit {
+
+/// The records: as rows, or as their products with the predictors, and in either case y' y.
+struct RightSide {
+  Vector values;
+  double total_squares;
+};
+
+class MixedEquations {
+ public:
+  struct Solution {
+    double log_determinant;   ///< of H; infinite if H is not positive definite
+    double weighted_squares;  ///< y' H^-1 y
+    Vector values;            ///< H^-1 y for rows; the effects for predictors
+    Matrix factor;
+  };
+
+  /// With a = H^-1 y.
+  struct Slopes {
+    Vector traces;       ///< tr(H^-1 K_k)
+    Vector squares;      ///< a' K_k a
+    Matrix information;  ///< a' K_k H^-1 K_l a
+  };
+
+  virtual ~MixedEquations() = default;
+
+  /// The trace of each K_k.
+  virtual Vector traces() const = 0;
+  virtual Solution solve(const Vector& ratios, const RightSide& records) const = 0;
+  /// Uses up the solution's factor.
+  virtual Slopes slopes(const Vector& ratios, Solution& solution) const = 0;
+
+  /// For a single component, whose equations are (S + I / ratio) x = right side: gives up S,
+  virtual Matrix release_matrix() = 0;
+  /// and turns x into the solution.
+  virtual Solution from_shifted(double ratio, const RightSide& records, const Vector& x,
+                                double log_determinant) const = 0;
+};
+
+/// Over the rows of Regression::rows(), from the lower triangle of each K_k.
+class RowEquations final : public MixedEquations {
+ public:
+  explicit RowEquations(std::vector<Matrix> kernels) : kernels_(std::move(kernels)) {}
+
+  Vector traces() const override;
+  Solution solve(const Vector& ratios, const RightSide& records) const override;
+  Slopes slopes(const Vector& ratios, Solution& solution) const override;
+  Matrix release_matrix() override { return std::move(kernels_.front()); }
+  Solution from_shifted(double ratio, const RightSide& records, const Vector& x,
+                        double log_determinant) const override;
+
+ private:
+  std::vector<Matrix> kernels_;
+};
+
+/// Henderson's equations over the predictors, from the lower triangle of their cross-products.
+/// Component k is the next sizes[k] of them.
+class PredictorEquations final : public MixedEquations {
+ public:
+  PredictorEquations(Matrix gram, const Indices& sizes);
+
+  Vector traces() const override { return members_.transpose() * gram_.diagonal(); }
+  Solution solve(const Vector& ratios, const RightSide& records) const override;
+  Slopes slopes(const Vector& ratios, Solution& solution) const override;
+  Matrix release_matrix() override { return std::move(gram_); }
+  Solution from_shifted(double ratio, const RightSide& records, const Vector& x,
+                        double log_determinant) const override;
+
+ private:
+  Matrix gram_;
+  Matrix members_;  ///< predictors by components, 1 where one belongs to the other
+};
+
+}  // namespace gebvkit

@@ -1,0 +1,161 @@
+#include "solvers/reml.hpp"
+
+#include <Eigen/Cholesky>
+#include <algorithm>
+#include <cmath>
+
+#include "runtime/parallel.hpp"
+
+namespace gebvkit {
+namespace {
+
+/// A variance stays within this many powers of e of the residual variance: about a million-fold.
+constexpr double kLogRange = 14;
+
+struct Minimum {
+  double at, curvature;
+  bool interior;
+};
+
+/// The lowest minimum on a grid over [low, high], refined by Newton's method within its bracket.
+Minimum minimise(const auto& function, double low, double high) {
+  constexpr int kIntervals = 14;
+  constexpr double kDifference = 1e-3, kTolerance = 1e-5;
+  const Vector grid = Vector::LinSpaced(kIntervals + 1, low, high);
+  Index best = 0;
+  Vector(grid.unaryExpr(function)).minCoeff(&best);
+  double at = grid[best], curvature = 0;
+  double left = grid[std::max<Index>(best - 1, 0)],
+         right = grid[std::min<Index>(best + 1, kIntervals)];
+  for (double step = 1; std::abs(step) > kTolerance; at += step) {
+    check_interrupt();
+    const double before = function(at - kDifference), after = function(at + kDifference);
+    const double slope = (after - before) / (2 * kDifference);
+    curvature = (before - 2 * function(at) + after) / square(kDifference);
+    (slope < 0 ? left : right) = at;
+    step = -slope / curvature;
+    if (!(curvature > 0 && at + step >= left && at + step <= right)) step = (left + right) / 2 - at;
+  }
+  return {at, curvature, at > low && at < high && curvature > 0};
+}
+
+/// The step within [low, high] that minimises gradient' step + step' curvature step / 2.
+Vector bounded_step(const Vector& gradient, const Matrix& curvature, const Vector& low,
+                    const Vector& high) {
+  constexpr int kSweeps = 5000;
+  Vector step = Vector::Zero(gradient.size());
+  for (int sweep = 0; sweep < kSweeps; ++sweep) {
+    for (Index k = 0; k < step.size(); ++k) {
+      const double slope = gradient[k] + curvature.col(k).dot(step);
+      step[k] = std::clamp(step[k] - slope / std::max(curvature(k, k), 1e-300), low[k], high[k]);
+    }
+  }
+  return step;
+}
+
+}  // namespace
+
+Reml::Reml(std::unique_ptr<MixedEquations> equations, double degrees_of_freedom,
+           const Vector& given)
+    : equations_(std::move(equations)), df_(degrees_of_freedom), start_(given) {
+  const Vector traces = equations_->traces();
+  for (Index k = 0; k < given.size(); ++k) {
+    if (!std::isnan(given[k])) continue;
+    start_[k] = df_ / traces[k];
+    free_.push_back(k);
+  }
+  if (given.size() == 1 && free_.size() == 1) band_.emplace(equations_->release_matrix());
+}
+
+RemlFit Reml::fit(const RightSide& records) const {
+  if (records.total_squares == 0) {
+    Vector ratios = start_;
+    ratios(free_).setZero();
+    return {ratios, 0, Matrix::Zero(ratios.size(), ratios.size()), free_,
+            Vector::Zero(records.values.size())};
+  }
+  return band_ ? search_profile(records) : average_information(records);
+}
+
+double Reml::deviance(const MixedEquations::Solution& solution) const {
+  if (solution.weighted_squares <= 0) return std::numeric_limits<double>::infinity();
+  return solution.log_determinant + df_ * std::log(solution.weighted_squares);
+}
+
+/// In band form a likelihood is so cheap that the whole range can be searched.
+RemlFit Reml::search_profile(const RightSide& records) const {
+  const BandReduction& band = band_.value();  // NOLINT(bugprone-unchecked-optional-access)
+  const RightSide rotated{band.rotate(records.values), records.total_squares};
+  const auto solve = [&](double log_ratio) {
+    const double ratio = start_[0] * std::exp(log_ratio);
+    const auto shifted = band.solve(1 / ratio, rotated.values);
+    return equations_->from_shifted(ratio, rotated, shifted.rotated, shifted.log_determinant);
+  };
+  const Minimum best =
+      minimise([&](double at) { return deviance(solve(at)); }, -kLogRange, kLogRange);
+  const auto solution = solve(best.at);
+  const double ratio = start_[0] * std::exp(best.at);
+  return {Vector::Constant(1, ratio), solution.weighted_squares / df_,
+          Matrix::Constant(1, 1, best.interior ? 2 * square(ratio) / best.curvature : 0),
+          best.interior ? Indices() : free_, band.rotate_back(solution.values)};
+}
+
+/// Gilmour, Thompson and Cullis (1995), with steps kept in range and halved until they gain.
+RemlFit Reml::average_information(const RightSide& records) const {
+  constexpr int kMostIterations = 200, kMostHalvings = 30;
+  constexpr double kSmallestGain = 1e-11;
+  const Vector low = start_(free_) * std::exp(-kLogRange),
+               high = start_(free_) * std::exp(kLogRange);
+  Vector ratios = start_;
+  ratios(free_) /= std::ssize(free_);
+  auto solution = equations_->solve(ratios, records);
+  if (std::isinf(deviance(solution))) {
+    throw InputError("The mixed-model equations are singular at these variance ratios.");
+  }
+  Matrix curvature;
+  for (int iteration = 0; !free_.empty() && iteration < kMostIterations; ++iteration) {
+    const auto slopes = equations_->slopes(ratios, solution);
+    solution.factor = Matrix();
+    const Vector shares = slopes.squares(free_) / solution.weighted_squares;
+    const Vector gradient = slopes.traces(free_) - df_ * shares;
+    curvature = df_ * (slopes.information(free_, free_) / solution.weighted_squares -
+                       shares * shares.transpose());
+    Vector step = bounded_step(gradient, curvature, low - ratios(free_), high - ratios(free_));
+    int halvings = 0;
+    for (; halvings < kMostHalvings && -gradient.dot(step) > kSmallestGain; ++halvings, step /= 2) {
+      check_interrupt();
+      Vector tried = ratios;
+      tried(free_) = (ratios(free_) + step).cwiseMax(low);
+      auto next = equations_->solve(tried, records);
+      if (deviance(next) < deviance(solution)) {
+        ratios = tried;
+        solution = std::move(next);
+        break;
+      }
+    }
+    if (solution.factor.size() == 0) break;
+  }
+
+  RemlFit fit{ratios,
+              solution.weighted_squares / df_,
+              Matrix::Zero(ratios.size(), ratios.size()),
+              {},
+              solution.values};
+  Indices interior, positions;
+  for (Index k = 0; k < std::ssize(free_); ++k) {
+    if (ratios[free_[k]] < 2 * low[k] || ratios[free_[k]] > high[k] / 2) {
+      fit.at_boundary.push_back(free_[k]);
+    } else {
+      interior.push_back(free_[k]);
+      positions.push_back(k);
+    }
+  }
+  if (!interior.empty()) {
+    const Matrix identity = Matrix::Identity(std::ssize(interior), std::ssize(interior));
+    fit.covariance(interior, interior) =
+        2 * Matrix(Matrix(curvature(positions, positions)).ldlt().solve(identity));
+  }
+  return fit;
+}
+
+}  // namespace gebvkit
