@@ -39,6 +39,9 @@ class MarkerMatrix {
   /// columns' X
   Matrix products_with(const SparseMatrix& columns) const;
 
+  bool has_integer_products() const {
+    return calls_->form() == Calls::Form::kPacked && centring_.weights.size() == 0;
+  }
   void cross_products(Index j, IndexSpan others, double* out) const {
     calls_->cross_products(centring_, j, others, out);
   }

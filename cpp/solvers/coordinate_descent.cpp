@@ -5,7 +5,6 @@
 
 #include "runtime/parallel.hpp"
 #include "solvers/duplicates.hpp"
-#include "solvers/growing_cholesky.hpp"
 
 namespace gebvkit {
 namespace {
@@ -23,7 +22,9 @@ constexpr double kScreening = 0.96;
 
 template <class Real>
 CoordinateDescent<Real>::CoordinateDescent(const Regression& regression, const Penalty& penalty)
-    : regression_(regression), effects_(Vector::Zero(regression.predictors())) {
+    : regression_(regression),
+      effects_(Vector::Zero(regression.predictors())),
+      pure_lasso_(penalty.l1_ratio == 1) {
   const double n = regression.total_weight();
   const Eigen::ArrayXd scales = penalty.standardize ? Vector(regression.variances().cwiseSqrt())
                                                     : Vector::Ones(regression.predictors());
@@ -34,7 +35,7 @@ CoordinateDescent<Real>::CoordinateDescent(const Regression& regression, const P
                 (n * regression.variances() * regression.total_squares()).cwiseSqrt();
 
   Vector usable = regression.squared_norms() * regression.total_squares();
-  if (penalty.l1_ratio == 1) usable(redundant_predictors(regression, l1_units_)).setZero();
+  if (pure_lasso_) usable(redundant_predictors(regression, l1_units_)).setZero();
   for (Index j = 0; j < regression.predictors(); ++j) {
     if (usable[j] == 0) continue;
     candidates_.push_back(j);
@@ -56,6 +57,10 @@ CoordinateDescent<Real>::CoordinateDescent(const Regression& regression, const P
 template <class Real>
 void CoordinateDescent<Real>::solve(double alpha, double tolerance) {
   tolerance_ = tolerance;
+  if (!pure_lasso_) {  // the Hessian then depends on alpha
+    hessian_ = {};
+    factored_.clear();
+  }
   extrapolate_to(alpha);
   do {
     refresh_residual();
@@ -114,8 +119,7 @@ void CoordinateDescent<Real>::converge() {
       static_cast<double>(working_.size()) * (regression_.markers().rows() + 500);
   for (double spent = 0; sweep() > kSweepMargin; spent += sweep_cost) {
     check_interrupt();
-    const double size = std::ranges::count_if(working_, [&](Index j) { return effects_[j] != 0; });
-    if (spent > size * size * (size + regression_.markers().rows() / 8.0)) {
+    if (spent > newton_cost()) {
       newton_step();
       spent = 0;
     }
@@ -144,45 +148,69 @@ double CoordinateDescent<Real>::sweep() {
   return worst;
 }
 
+/// In rows of a single-precision dot product, as the cost of a sweep is.
+template <class Real>
+double CoordinateDescent<Real>::newton_cost() const {
+  const auto has_effect = [&](Index j) { return effects_[j] != 0; };
+  const double size = std::ranges::count_if(working_, has_effect);
+  const double kept = std::ranges::count_if(factored_, has_effect);
+  const double rows = regression_.markers().rows(), leaving = std::ssize(factored_) - kept;
+  const double per_product = regression_.markers().has_integer_products() ? rows / 4 : 3 * rows;
+  return (size - kept) * (size + kept) / 2 * per_product +
+         (3 * (size - kept) + 20 * leaving + 50) * size * size + 8 * size * rows;
+}
+
+template <class Real>
+void CoordinateDescent<Real>::update_hessian() {
+  // Keeps dependent predictors in the step, along which they then run until one reaches 0.
+  constexpr double kDamping = 100 * kCollinear;
+  for (Index k = std::ssize(factored_) - 1; k >= 0; --k) {
+    if (effects_[factored_[k]] != 0) continue;
+    hessian_.remove(k);
+    factored_.erase(factored_.begin() + k);
+  }
+  for (const Index j : effects().predictors) {
+    if (std::ranges::find(factored_, j) != factored_.end()) continue;
+    check_interrupt();
+    Vector products(factored_.size());
+    regression_.cross_products(j, factored_, products.data());
+    const Vector column =
+        hessian_.new_column(products, (1 + kDamping) * regression_.squared_norms()[j] + l2(j));
+    if (column.size() == 0) continue;
+    hessian_.append(column);
+    factored_.push_back(j);
+  }
+}
+
 /// Minimises over the effects that are not 0, keeping their signs. One that reaches 0 stays there.
 template <class Real>
 void CoordinateDescent<Real>::newton_step() {
-  // Keeps dependent predictors in the step, along which they then run until one reaches 0.
-  constexpr double kDamping = 100 * kCollinear;
+  update_hessian();
   const Residual<double> residual = regression_.residual<double>(effects());
-  GrowingCholesky hessian;
-  Indices moving;
   std::vector<double> slopes;
-  for (const Index j : effects().predictors) {
-    check_interrupt();
-    Vector products(moving.size());
-    regression_.cross_products(j, moving, products.data());
-    const Vector column =
-        hessian.new_column(products, (1 + kDamping) * regression_.squared_norms()[j] + l2(j));
-    if (column.size() == 0) continue;
-    hessian.append(column);
-    moving.push_back(j);
+  for (const Index j : factored_) {
     slopes.push_back(regression_.correlation(j, residual) - l2(j) * effects_[j] -
                      std::copysign(l1(j), effects_[j]));
   }
   for (double left = 1; left > 0;) {
     check_interrupt();
-    const Vector step = left * hessian.solve(Eigen::Map<Vector>(slopes.data(), std::ssize(slopes)));
+    const Vector step =
+        left * hessian_.solve(Eigen::Map<Vector>(slopes.data(), std::ssize(slopes)));
     double length = 1;
     Index blocking = -1;
     for (Index k = 0; k < step.size(); ++k) {
-      const double effect = effects_[moving[k]];
-      if (l1(moving[k]) > 0 && effect * (effect + length * step[k]) < 0) {
+      const double effect = effects_[factored_[k]];
+      if (l1(factored_[k]) > 0 && effect * (effect + length * step[k]) < 0) {
         length = -effect / step[k];
         blocking = k;
       }
     }
-    effects_(moving) += length * step;
+    effects_(factored_) += length * step;
     left *= 1 - length;
     if (blocking < 0) break;
-    effects_[moving[blocking]] = 0;
-    hessian.remove(blocking);
-    moving.erase(moving.begin() + blocking);
+    effects_[factored_[blocking]] = 0;
+    hessian_.remove(blocking);
+    factored_.erase(factored_.begin() + blocking);
     slopes.erase(slopes.begin() + blocking);
   }
   refresh_residual();

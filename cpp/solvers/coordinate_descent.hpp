@@ -1,6 +1,7 @@
 #pragma once
 
 #include "runtime/random.hpp"
+#include "solvers/growing_cholesky.hpp"
 #include "solvers/regression.hpp"
 
 namespace gebvkit {
@@ -36,6 +37,8 @@ class CoordinateDescent {
   void extrapolate_to(double alpha);
   void converge();
   double sweep();
+  double newton_cost() const;
+  void update_hessian();
   void newton_step();
   bool admit_violators();
   void refresh_residual() { residual_ = regression_.residual<Real>(effects()); }
@@ -53,6 +56,9 @@ class CoordinateDescent {
   double alpha_ = 0, earlier_alpha_ = 0, tolerance_ = 0;
   Residual<Real> residual_;
   Random random_;
+  bool pure_lasso_;
+  GrowingCholesky hessian_;  ///< of `factored_`; kept from one Newton step to the next
+  Indices factored_;
 };
 
 }  // namespace gebvkit
