@@ -19,7 +19,8 @@ function(add_kernels name)
   target_sources(core PRIVATE $<TARGET_OBJECTS:kernels_${name}>)
 endfunction()
 
-file(GLOB core_sources CONFIGURE_DEPENDS cpp/matrix/*.cpp cpp/runtime/*.cpp cpp/solvers/*.cpp)
+file(GLOB core_sources CONFIGURE_DEPENDS cpp/matrix/*.cpp cpp/runtime/*.cpp cpp/solvers/*.cpp
+  cpp/text/*.cpp)
 add_library(core STATIC cpp/kernels/dispatch.cpp ${core_sources})
 target_include_directories(core SYSTEM PUBLIC cpp/third_party/eigen)
 target_compile_definitions(core PUBLIC

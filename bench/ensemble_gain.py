@@ -19,7 +19,10 @@ TRAITS = {
 
 
 def main(folder: Path) -> None:
-    print("| Data | Trait | RR-BLUP | Ensemble | Gain | Its standard error |\n|---|---|---|---|---|---|")
+    print(
+        "| Data | Trait | RR-BLUP | Ensemble | Gain | Its standard error "
+        "|\n|---|---|---|---|---|---|"
+    )
     models, gains = {"Ensemble": gk.Ensemble(random_state=1), "RR-BLUP": gk.RRBLUP()}, []
     for name, traits in TRAITS.items():
         genotypes = gk.read_genotypes(folder / name / f"{name}.bed")
@@ -31,7 +34,11 @@ def main(folder: Path) -> None:
             ensemble, rrblup = result.summary()["predictive_ability"]
             error = result.comparisons()["standard_error"].item()
             gains.append(ensemble - rrblup)
-            print(f"| {name} | {trait} | {rrblup:.3f} | {ensemble:.3f} | {gains[-1]:+.3f} | {error:.3f} |", flush=True)
+            print(
+                f"| {name} | {trait} | {rrblup:.3f} | {ensemble:.3f} | {gains[-1]:+.3f} | "
+                f"{error:.3f} |",
+                flush=True,
+            )
     print(f"| Mean | | | | {np.mean(gains):+.4f} | |")
 
 

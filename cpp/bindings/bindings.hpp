@@ -40,5 +40,6 @@ void bind_matrix(py::module_& module);
 void bind_problem(py::module_& module);
 void bind_solvers(py::module_& module);
 void bind_gibbs(py::module_& module);
+void bind_text(py::module_& module);
 
 }  // namespace gebvkit

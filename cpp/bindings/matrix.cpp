@@ -107,12 +107,10 @@ void bind_matrix(py::module_& module) {
       .def_static("from_array", &from_array<float>, py::arg().noconvert())
       .def_static("from_array", &from_array<double>, py::arg().noconvert())
       .def_static("from_bed", &from_bed)
-      .def(
-          "transposed",
-          [](const Calls& calls) -> CallsPtr {
-            return dynamic_cast<const PackedCalls&>(calls).transposed();
-          },
-          WithoutGil())
+      .def("transposed", &Calls::transposed, WithoutGil())
+      .def_property_readonly(
+          "nbytes",
+          [](const Calls& calls) { return calls.cols() * calls.store().bytes_per_column(); })
       .def_static("join_columns", &join_columns, WithoutGil())
       .def_property_readonly(
           "shape", [](const Calls& calls) { return std::pair(calls.rows(), calls.cols()); })

@@ -7,4 +7,5 @@ PYBIND11_MODULE(_core, module) {
   gebvkit::bind_problem(module);
   gebvkit::bind_solvers(module);
   gebvkit::bind_gibbs(module);
+  gebvkit::bind_text(module);
 }

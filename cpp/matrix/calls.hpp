@@ -47,6 +47,8 @@ class Calls {
   /// Writes the rows() values of column j, NaN where missing.
   virtual void decode(Index j, double* out) const = 0;
   virtual CallsPtr select_rows(IndexSpan rows) const = 0;
+  /// Markers as rows and individuals as columns.
+  virtual CallsPtr transposed() const = 0;
   CallsPtr select_columns(IndexSpan columns) const;
 
   /// Null weights are all 1.

@@ -49,6 +49,12 @@ class DenseCalls final : public Calls {
     });
   }
 
+  CallsPtr transposed() const override {
+    return build(cols(), rows(), [&](Index i, Stored* out) {
+      for (Index j = 0; j < cols(); ++j) out[j] = column(j)[i];
+    });
+  }
+
   Moments moments(Index j, const double* weights) const override {
     const Stored* x = column(j);
     const auto weight = [&](Index i) {

@@ -21,8 +21,7 @@ class PackedCalls final : public Calls {
   /// From whole records of a PLINK .bed file, counting allele A1.
   static CallsPtr from_bed(const Byte* records, Index rows, Index cols);
 
-  /// Markers as rows and individuals as columns.
-  std::shared_ptr<PackedCalls> transposed() const;
+  CallsPtr transposed() const override;
 
   Form form() const override { return Form::kPacked; }
   void decode(Index j, double* out) const override;

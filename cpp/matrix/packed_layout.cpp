@@ -145,7 +145,7 @@ CallsPtr PackedCalls::select_rows(IndexSpan rows) const {
   return wrap(Form::kPacked, count, std::move(chosen));
 }
 
-std::shared_ptr<PackedCalls> PackedCalls::transposed() const {
+CallsPtr PackedCalls::transposed() const {
   ColumnStore turned = new_store(cols(), rows());
   constexpr Index kCacheLineCalls = 256;  // so that no two threads write to one line
   parallel_ranges(cols(), kCacheLineCalls, [&](Index begin, Index end) {

@@ -4,13 +4,17 @@ import gebvkit.cv as cv
 import gebvkit.simulate as simulate
 from gebvkit.data.genotypes import Genotypes
 from gebvkit.data.join import align
+from gebvkit.data.merge import merge
 from gebvkit.data.pedigree import Pedigree
+from gebvkit.data.quality import QualityControl
 from gebvkit.errors import GebvkitWarning, InputError, ShortChainWarning
 from gebvkit.evaluation.cross_validation import cross_validate
 from gebvkit.evaluation.result import CrossValidation
+from gebvkit.io.export import write_score_files
 from gebvkit.io.genotypes import read_genotypes
 from gebvkit.io.pedigree import read_pedigree
 from gebvkit.io.phenotypes import read_phenotypes
+from gebvkit.io.plink import write_bed
 from gebvkit.models.bayes import BayesA, BayesB, BayesC, BayesianLasso, BayesR
 from gebvkit.models.catalogue import load
 from gebvkit.models.elastic_net import ElasticNet, Lasso, enet_path
@@ -38,6 +42,7 @@ __all__ = [
     "Lasso",
     "LassoLars",
     "Pedigree",
+    "QualityControl",
     "ShortChainWarning",
     "align",
     "cross_validate",
@@ -46,9 +51,12 @@ __all__ = [
     "fit_traits",
     "lars_path",
     "load",
+    "merge",
     "read_genotypes",
     "read_pedigree",
     "read_phenotypes",
     "show_progress",
     "simulate",
+    "write_bed",
+    "write_score_files",
 ]

@@ -5,19 +5,31 @@ Commands reach the API through `gebvkit` at call time, so that `--help` imports 
 
 import logging
 import os
+import re
 import sys
 import warnings
+from dataclasses import fields
 from typing import Annotated
 
 import typer
 
 from gebvkit import __version__
-from gebvkit.cli import cv, demo, fit, predict
+from gebvkit.cli import convert, cv, demo, export, fit, inspect, predict
 from gebvkit.cli.console import NoteHandler, note
+from gebvkit.cli.genotypes import Reading
+from gebvkit.cli.records import TableReading
 from gebvkit.errors import InputError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
-for command in (demo.demo, fit.fit, predict.predict, cv.cv):
+for command in (
+    demo.demo,
+    fit.fit,
+    predict.predict,
+    cv.cv,
+    inspect.inspect,
+    convert.convert,
+    export.export,
+):
     app.command()(command)
 
 
@@ -45,7 +57,7 @@ def main(arguments: list[str] | None = None) -> None:
             warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
             app(arguments, prog_name="gebvkit")
     except InputError as error:
-        _fail(str(error))
+        _fail(re.sub(r'(options?|set|and|or|,) "(\w+)"', _as_flag, str(error)))
     except MemoryError:
         _fail("there is not enough memory. Use fewer --threads, or a larger machine.")
     except BrokenPipeError:  # as after `| head`; the interpreter would flush the pipe again
@@ -54,6 +66,13 @@ def main(arguments: list[str] | None = None) -> None:
         _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     finally:
         notes.removeHandler(handler)
+
+
+def _as_flag(named: re.Match[str]) -> str:
+    """Messages name options as Python spells them."""
+    flags = {f.name for group in (Reading, TableReading) for f in fields(group)} | {"trust_coding"}
+    is_option = named[2] in flags and "option" in named.string[: named.end()]
+    return f"{named[1]} --{named[2].replace('_', '-')}" if is_option else named[0]
 
 
 def _fail(message: str) -> None:

@@ -15,10 +15,15 @@ class NoteHandler(logging.Handler):
         note(record.getMessage())
 
 
-def note_facts(facts: Mapping[str, Any]) -> None:
+def as_facts(facts: Mapping[str, Any]) -> str:
     width = max(map(len, facts))
-    for name, value in facts.items():
-        note(f"  {name:<{width}}  {f'{value:.4g}' if isinstance(value, float) else value}")
+    shown = (
+        f"{v:.4g}" if isinstance(v, float) else f"{v:,}" if isinstance(v, int) else v
+        for v in facts.values()
+    )
+    return "\n".join(
+        f"  {name:<{width}}  {value}" for name, value in zip(facts, shown, strict=True)
+    )
 
 
 def as_text(table: Any) -> str:

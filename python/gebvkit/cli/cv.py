@@ -5,13 +5,13 @@ from typer import Option
 
 import gebvkit as gk
 from gebvkit.cli.console import as_text, note
+from gebvkit.cli.genotypes import Quality, Reading
 from gebvkit.cli.methods import METHOD_HELP, build_model
 from gebvkit.cli.options import (
     GenotypeFile,
     Seed,
     Threads,
     check_output,
-    read_genotypes,
     with_groups,
 )
 from gebvkit.cli.records import Records
@@ -24,6 +24,8 @@ _TABLES = ("summary.csv", "comparisons.csv", "predictions.csv")
 def cv(
     genotypes: GenotypeFile,
     records: Records,
+    reading: Reading,
+    quality: Quality,
     validation: Validation,
     method: Annotated[
         list[str] | None, Option(help=f"{METHOD_HELP} Repeat to compare; rrblup by default.")
@@ -47,7 +49,8 @@ def cv(
         output.mkdir(parents=True, exist_ok=True)
         for name in _TABLES:
             check_output(output / name, genotypes, records.phenotypes, records.pedigree)
-    reference, by_trait = read_genotypes(genotypes), {}
+    reference, by_trait = reading.read(genotypes, known_samples=records.table.index), {}
+    arguments["quality"] = quality.build()
     for trait, y in records.traits.items():
         with gk.show_progress():
             result = gk.cross_validate(

@@ -4,7 +4,8 @@ from typing import Annotated
 from typer import Option
 
 import gebvkit as gk
-from gebvkit.cli.console import note, note_facts
+from gebvkit.cli.console import as_facts, note
+from gebvkit.cli.genotypes import Quality, Reading
 from gebvkit.cli.methods import METHOD_HELP, build_model
 from gebvkit.cli.options import (
     GenotypeFile,
@@ -12,7 +13,6 @@ from gebvkit.cli.options import (
     Threads,
     check_output,
     outputs_by_trait,
-    read_genotypes,
     with_groups,
 )
 from gebvkit.cli.records import Records
@@ -24,6 +24,8 @@ from gebvkit.errors import InputError
 def fit(
     genotypes: GenotypeFile,
     records: Records,
+    reading: Reading,
+    quality: Quality,
     validation: Validation,
     output: Annotated[
         Path,
@@ -65,10 +67,11 @@ def fit(
     )
     for path in outputs.values():
         check_output(path, genotypes, records.phenotypes, records.pedigree)
+    reference = reading.read(genotypes, known_samples=traits.index)
     with gk.show_progress():
         for trait, fitted in gk.fit_traits(
-            model, read_genotypes(genotypes), traits, **arguments
+            model, reference, traits, quality=quality.build(), **arguments
         ).items():
             fitted.save(outputs[trait], reliability=reliability, training_data=training_data)
             note(f"{type(fitted).__name__} for {trait}, saved to {outputs[trait]}:")
-            note_facts(fitted.summary().to_dict())
+            note(as_facts(fitted.summary().to_dict()))

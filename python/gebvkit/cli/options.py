@@ -14,8 +14,9 @@ from typing import Annotated, Any
 
 from typer import Argument, Option
 
-import gebvkit as gk
 from gebvkit.errors import InputError
+
+_SETS = (".bed", ".bim", ".fam"), (".pgen", ".pvar", ".psam"), (".ped", ".map")
 
 GenotypeFile = Annotated[
     Path, Argument(metavar="GENOTYPES", help='A genotype file, or "none" for a pedigree model.')
@@ -43,10 +44,6 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     return spread
 
 
-def read_genotypes(path: Path | None) -> Any:
-    return None if path is None or str(path).lower() == "none" else gk.read_genotypes(path)
-
-
 def outputs_by_trait(traits: Iterable[str], folder: Path, suffix: str = "") -> dict[str, Path]:
     """A path in `folder` for each trait, made of the characters that every file system takes."""
     paths = {trait: folder / (re.sub(r"[^\w.-]|^\.", "_", trait) + suffix) for trait in traits}
@@ -63,6 +60,8 @@ def check_output(output: Path | None, *inputs: Path | None) -> None:
     if not output.parent.is_dir():
         raise InputError(f"cannot write {output}: there is no folder {output.parent}.")
     for given in filter(None, inputs):
-        parts = {given, *(given.with_suffix(suffix) for suffix in (".bed", ".bim", ".fam"))}
-        if output.resolve() in {part.resolve() for part in parts}:
+        parts = {given, *(Path(f"{given}{suffix}") for suffix in _SETS[0] + _SETS[1])}
+        for suffixes in (members for members in _SETS if given.suffix in members):
+            parts.update(map(given.with_suffix, suffixes))
+        if output.resolve() in {part.resolve() for part in parts if part.exists()}:
             raise InputError(f"{output} is one of the inputs. Choose another name for the output.")

@@ -4,11 +4,14 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import gebvkit as gk
-from gebvkit.cli.options import Threads, check_output, read_genotypes
+from gebvkit.cli.genotypes import Reading
+from gebvkit.cli.options import Threads, check_output, with_groups
 
 
+@with_groups
 def predict(
     model: Annotated[Path, Argument(help="A model file from gebvkit fit.")],
+    reading: Reading,
     genotypes: Annotated[
         Path | None,
         Argument(help="The candidates. Without them, a pedigree model ranks its pedigree."),
@@ -17,6 +20,12 @@ def predict(
     min_coverage: Annotated[
         float, Option(help="The least share of the model that the markers must carry.")
     ] = 0.8,
+    trust_coding: Annotated[
+        bool,
+        Option(
+            "--trust-coding", help="Accept unnamed alleles whose frequencies differ from training."
+        ),
+    ] = False,
     threads: Threads = None,
 ) -> None:
     """Rank individuals by breeding value, highest first."""
@@ -26,7 +35,8 @@ def predict(
     fitted = gk.load(model).set_params(n_jobs=threads)
     with gk.show_progress():
         values = fitted.breeding_values(
-            read_genotypes(genotypes),
+            reading.read(genotypes, known_markers=fitted.markers_.index),
+            trust_coding=trust_coding,
             reliability=getattr(fitted, "reliability_stored_", False),
             min_coverage=min_coverage,
         )

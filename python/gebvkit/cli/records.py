@@ -14,8 +14,40 @@ from gebvkit.errors import InputError
 MODEL, TABLE = "Model", "Reading the records"
 
 
+@dataclass(kw_only=True)
+class TableReading:
+    id_column: Annotated[str | None, Option(help="The column of ids.", rich_help_panel=TABLE)] = (
+        None
+    )
+    missing: Annotated[
+        list[str] | None, Option(help="A code for no record, such as -9.", rich_help_panel=TABLE)
+    ] = None
+    real: Annotated[
+        list[float] | None,
+        Option(help="A value that only looks like such a code.", rich_help_panel=TABLE),
+    ] = None
+    decimal: Annotated[str | None, Option(help='"." or ","', rich_help_panel=TABLE)] = None
+    separator: Annotated[str | None, Option(help="One character.", rich_help_panel=TABLE)] = None
+    header_line: Annotated[
+        int | None, Option(help="The line of column names; 0 for none.", rich_help_panel=TABLE)
+    ] = None
+
+    sheet: Annotated[str | None, Option(help="A workbook's sheet.", rich_help_panel=TABLE)] = None
+
+    def read(self, path: Path) -> Any:
+        return gk.read_phenotypes(
+            path,
+            id_column=self.id_column,
+            missing=self.missing or (),
+            decimal=self.decimal,
+            separator=self.separator,
+            header_line=self.header_line,
+            sheet=self.sheet,
+        )
+
+
 @dataclass
-class Records:
+class Records(TableReading):
     phenotypes: Annotated[Path, Argument(help="A table of records, with a column of ids.")]
     trait: Annotated[list[str], Option(help="The column of a trait. Repeat it for several.")]
     fixed: Annotated[
@@ -39,32 +71,10 @@ class Records:
     weight: Annotated[str | None, Option(help="A column of precisions.", rich_help_panel=MODEL)] = (
         None
     )
-    id_column: Annotated[str | None, Option(help="The column of ids.", rich_help_panel=TABLE)] = (
-        None
-    )
-    missing: Annotated[
-        list[str] | None, Option(help="A code for no record, such as -9.", rich_help_panel=TABLE)
-    ] = None
-    real: Annotated[
-        list[float] | None,
-        Option(help="A value that only looks like such a code.", rich_help_panel=TABLE),
-    ] = None
-    decimal: Annotated[str | None, Option(help='"." or ","', rich_help_panel=TABLE)] = None
-    separator: Annotated[str | None, Option(help="One character.", rich_help_panel=TABLE)] = None
-    header_line: Annotated[
-        int | None, Option(help="The line of column names; 0 for none.", rich_help_panel=TABLE)
-    ] = None
 
     @cached_property
     def table(self) -> Any:
-        return gk.read_phenotypes(
-            self.phenotypes,
-            id_column=self.id_column,
-            missing=self.missing or (),
-            decimal=self.decimal,
-            separator=self.separator,
-            header_line=self.header_line,
-        )
+        return self.read(self.phenotypes)
 
     def number(self, name: str) -> Any:
         from gebvkit.io.phenotypes import numeric_column

@@ -17,6 +17,7 @@ from gebvkit.data.centred import Floats
 from gebvkit.data.design import Design
 from gebvkit.data.genotypes import Genotypes
 from gebvkit.data.join import Rows
+from gebvkit.data.quality import QualityControl
 from gebvkit.data.shared_work import SharedWork
 from gebvkit.errors import InputError
 
@@ -36,6 +37,7 @@ class TrainingProblem:
     fixed: Design
     random: Design
     groups: NDArray[Any] | None
+    quality: QualityControl | None = None
     shared: SharedWork | None = None
 
     def __len__(self) -> int:
@@ -58,6 +60,13 @@ class TrainingProblem:
         return replace(
             self, shared=self.shared or SharedWork(self.genotypes, self.rows, exact=False)
         )
+
+    def controlled(self) -> "TrainingProblem":
+        """Without the calls of markers that fail quality control among these individuals."""
+        if self.quality is None or not (self.rows >= 0).any():
+            return self
+        genotypes = self.quality.blanked(self.genotypes, self.rows)
+        return replace(self, genotypes=genotypes, quality=None, shared=None)
 
     def alone(self) -> "TrainingProblem":
         """The same problem, without a hold on any shared work."""

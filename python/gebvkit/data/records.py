@@ -21,6 +21,7 @@ from gebvkit.data.join import (
     split_by_position,
 )
 from gebvkit.data.problem import TrainingProblem
+from gebvkit.data.quality import QualityControl
 from gebvkit.errors import GebvkitWarning, InputError, examples
 from gebvkit.runtime import notes
 
@@ -36,6 +37,7 @@ def training_problem(
     sample_weight: Any = None,
     groups: Any = None,
     permanent_environment: bool = False,
+    quality: QualityControl | None = None,
     relatives: pd.Index | None = None,
 ) -> TrainingProblem:
     """Joins everything by id, and drops the records that are missing or have weight 0.
@@ -50,6 +52,10 @@ def training_problem(
     records = _record_series(y)
     if split_by_position():
         require_same_order(genotypes, records)
+    if quality and X is not None:
+        if ids_of(records) is None and quality.min_sample_call_rate:
+            raise InputError("min_sample_call_rate needs records that are indexed by id.")
+        genotypes = quality.passing_individuals(genotypes)
     offered, source = genotypes.samples, _named("the genotypes", genotypes.source)
     if relatives is not None and (ids_of(records) is not None or X is None):
         offered, source = (
@@ -79,6 +85,7 @@ def training_problem(
         raise InputError(f"{examples(both)} cannot be both fixed and random.")
     problem = TrainingProblem(
         genotypes=genotypes,
+        quality=quality,
         trait=None if records.name is None else str(records.name),
         ids=ids[kept],
         rows=np.where(found[kept] < len(genotypes), found[kept], -1),

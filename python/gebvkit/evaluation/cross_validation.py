@@ -16,6 +16,7 @@ from gebvkit.data.centred import Floats
 from gebvkit.data.ids import ids_of
 from gebvkit.data.join import Rows, columns_for
 from gebvkit.data.problem import TrainingProblem
+from gebvkit.data.quality import QualityControl
 from gebvkit.data.records import training_problem
 from gebvkit.errors import InputError, examples
 from gebvkit.evaluation.result import CrossValidation
@@ -42,6 +43,7 @@ def cross_validate(
     sample_weight: Any = None,
     groups: Any = None,
     permanent_environment: bool = False,
+    quality: QualityControl | None = None,
     true_values: Any = None,
     random_state: Any = None,
     n_jobs: int | None = None,
@@ -55,7 +57,7 @@ def cross_validate(
     Args:
         models: one regressor, or several by name. Any scikit-learn regressor is welcome: it gets
             dense genotypes with the training mean for missing calls, and corrected records.
-        X, y, fixed, random, sample_weight, groups, permanent_environment: as for `fit`.
+        X, y, fixed, random, sample_weight, groups, permanent_environment, quality: as for `fit`.
         cv: a scheme, a scikit-learn splitter or a number of folds. None: 5 folds.
         true_values: true breeding values, where a simulation knows them, for the accuracy.
         random_state: seeds `cv`, unless that has a seed of its own.
@@ -76,6 +78,7 @@ def cross_validate(
         sample_weight=sample_weight,
         groups=groups,
         permanent_environment=permanent_environment,
+        quality=quality,
         relatives=reduce(pd.Index.union, known) if known else None,
     ).sharing_work()
     scored = np.all([problem.known_to(ids) for ids in relatives], axis=0)
@@ -122,8 +125,8 @@ class _FoldRunner:
 def _fit_and_predict(model: Any, training: TrainingProblem, validation: TrainingProblem) -> Floats:
     if isinstance(model, Model):
         return model.fit_problem(training).predict_problem(validation)
-    training = training[np.flatnonzero(training.known_to(None))]
-    candidates = validation.genotypes[validation.rows[validation.first_records]]
+    training = training[np.flatnonzero(training.known_to(None))].controlled()
+    candidates = training.genotypes[validation.rows[validation.first_records]]
     reference = training.genotypes[training.rows]
     with job():
         means, _, _ = reference.calls.moments(training.weights)

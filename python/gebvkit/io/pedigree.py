@@ -23,14 +23,20 @@ _UNKNOWN = re.compile(r"0+|-\d*|\*|unknown", re.I)
 
 
 def read_pedigree(
-    path: FilePath, *, separator: str | None = None, header_line: int | None = None
+    path: FilePath,
+    *,
+    separator: str | None = None,
+    header_line: int | None = None,
+    sheet: str | None = None,
 ) -> Pedigree:
     """Reads a table of ids and parents. Further columns are ignored.
 
     Columns named like sire and dam (father, male parent, ...) are found in any order. Without such
     names the first three are id, sire and dam. An unknown parent is 0, NA, empty or negative.
     """
-    cells = read_table(path, separator=separator, header_line=header_line, is_header=_names_parents)
+    cells = read_table(
+        path, separator=separator, header_line=header_line, sheet=sheet, is_header=_names_parents
+    )
     if cells.shape[1] < 3:
         raise InputError(f"{path} needs three columns: the id and its two parents.")
     names = list(cells.columns)

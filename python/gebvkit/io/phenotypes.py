@@ -102,18 +102,20 @@ def read_phenotypes(
     decimal: str | None = None,
     separator: str | None = None,
     header_line: int | None = None,
+    sheet: str | None = None,
 ) -> pd.DataFrame:
-    """Reads a delimited table of records into a DataFrame indexed by id. An id may repeat.
+    """Reads a table or workbook of records into a DataFrame indexed by id. An id may repeat.
 
     Ids are text. A column of numbers and missing values becomes float, and any other stays text.
     `missing` adds codes such as -9 to the usual words. The other options are needed only where
     the file can be read in two ways: `decimal` is "." or ",", `separator` one character (" " for
     runs of blanks) and `header_line` the line of column names, or 0 to name them V1, V2, ...
+    `sheet` names one of a workbook's several sheets.
     """
     if decimal not in (None, *_NOTATIONS):
         raise InputError(f'the option "decimal" must be "." or ",", not "{decimal}".')
     source = _Source(path)
-    cells = read_table(path, separator=separator, header_line=header_line)
+    cells = read_table(path, separator=separator, header_line=header_line, sheet=sheet)
     layout, cells.attrs = cells.attrs, {}
     listed = (
         missing if isinstance(missing, Iterable) and not isinstance(missing, str) else [missing]

@@ -1,31 +1,32 @@
 """PLINK 1 binary file sets: .bed, .bim and .fam."""
 
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
 import gebvkit._core as _core
+from gebvkit.data.centred import blocks
 from gebvkit.data.genotypes import Genotypes
-from gebvkit.errors import InputError
-from gebvkit.io.labels import named_markers, sample_ids
-from gebvkit.io.text import FilePath, read_text
+from gebvkit.data.ids import ids_of
+from gebvkit.errors import InputError, examples
+from gebvkit.io.labels import allele_columns, named_markers, sample_ids, whole_numbers
+from gebvkit.io.output import atomic_write
+from gebvkit.io.text import FilePath, companion, open_bytes, read_text
 
-_MAGIC = b"\x6c\x1b"
+MAGIC = b"\x6c\x1b"
 _MARKER_MAJOR, _SAMPLE_MAJOR = b"\x01", b"\x00"
-_CHUNK_BYTES = 1 << 24
+_CHUNK_BYTES = 1 << 22
 
 
-def read_bed(path: FilePath) -> Genotypes:
+def read_bed(bed: Path, prefix: Path) -> Genotypes:
     """Counts allele A1, the fifth column of the .bim."""
-    name = Path(path)
-    prefix = name.with_suffix("") if name.suffix.lower() in (".bed", ".bim", ".fam") else name
-    bed, bim, fam = (Path(f"{prefix}{suffix}") for suffix in (".bed", ".bim", ".fam"))
-    with bed.open("rb") as file:
+    bim, fam = companion(prefix, ".bim"), companion(prefix, ".fam")
+    with open_bytes(bed) as file:
         header = file.read(3)
-        if header not in (_MAGIC + _MARKER_MAJOR, _MAGIC + _SAMPLE_MAJOR):
+        if header not in (MAGIC + _MARKER_MAJOR, MAGIC + _SAMPLE_MAJOR):
             raise InputError(f"{bed} does not start as a PLINK 1 .bed file does.")
         families, ids = read_fields(fam, 6)[:2]
         samples, markers = sample_ids(ids, fam, families), read_bim(bim)
@@ -40,34 +41,63 @@ def read_bed(path: FilePath) -> Genotypes:
 
 
 def read_bim(path: FilePath) -> pd.DataFrame:
-    chromosomes, ids, _, positions, *alleles = read_fields(path, 6)
-    counted, other = (np.where((a == "0") | (a == "."), None, a) for a in alleles)
+    chromosomes, ids, _, positions, counted, other = read_fields(path, 6)
     columns = {"chromosome": chromosomes, "position": whole_numbers(positions, path)}
-    return named_markers(ids, columns | {"counted_allele": counted, "other_allele": other}, path)
+    return named_markers(ids, columns | allele_columns(counted, other), path)
 
 
-def read_fields(path: FilePath, width: int) -> NDArray[np.object_]:
+def read_fields(path: FilePath, *widths: int) -> NDArray[np.object_]:
     """The columns of a file without a header, whose fields are set off by spaces or tabs."""
     text = read_text(path)
-    for number, line in enumerate(text.splitlines(), 1):
-        if (count := len(line.split())) not in (0, width):
-            raise InputError(f"{path}: line {number} has {count} fields, and needs {width}.")
-    if not (fields := text.split()):
+    counts = np.fromiter(map(len, map(str.split, text.splitlines())), int)
+    if not counts.any():
         raise InputError(f"{path} is empty.")
-    return np.array(fields, dtype=object).reshape(-1, width).T
+    width = first if (first := counts[counts > 0][0]) in widths else widths[0]
+    for line in np.flatnonzero((counts != 0) & (counts != width))[:1]:
+        raise InputError(f"{path}: line {line + 1} has {counts[line]} fields, and needs {width}.")
+    return np.array(text.split(), dtype=object).reshape(-1, width).T
 
 
-def whole_numbers(positions: NDArray[np.object_], path: FilePath) -> NDArray[np.int64]:
-    """R writes 100000 as 1e+05, so these are read as floats."""
-    try:
-        with np.errstate(invalid="raise"):
-            return positions.astype(float).astype(np.int64)
-    except (ValueError, FloatingPointError) as cause:
-        raise InputError(f"{path}: a marker's position is not a number ({cause}).") from None
+def write_bed(genotypes: Genotypes, path: FilePath) -> None:
+    """Writes PATH.bed, .bim and .fam, with the counted allele as A1, and no parents or sexes."""
+    if not genotypes.calls.packed or genotypes.ploidy != 2:
+        raise InputError("a .bed file holds only diploid calls of 0, 1 and 2, not dosages.")
+    (n, p), samples, markers = genotypes.shape, genotypes.samples.astype(str), genotypes.markers
+    ids = (
+        pd.Index([f"marker{j + 1}" for j in range(p)]) if ids_of(markers) is None else markers.index
+    )
+    chromosomes = markers["chromosome"].fillna("0").replace("", "0")
+    for labels in (samples, ids, pd.Index(chromosomes)):
+        if (spaced := labels.str.contains(r"\s")).any():
+            raise InputError(
+                f"PLINK files cannot hold names with spaces: {examples(labels[spaced])}."
+            )
+    alleles = markers[["counted_allele", "other_allele"]].fillna("0").to_numpy()
+    prefix = str(path).removesuffix(".bed")
+    with (
+        atomic_write(f"{prefix}.bed") as bed,
+        atomic_write(f"{prefix}.bim") as bim,
+        atomic_write(f"{prefix}.fam") as fam,
+    ):
+        fam.write("".join(f"{id_} {id_} 0 0 0 -9\n" for id_ in samples).encode())
+        rows = zip(chromosomes, ids, markers["position"], alleles, strict=True)
+        bim.write(
+            "".join(f"{c}\t{id_}\t0\t{at}\t{a}\t{b}\n" for c, id_, at, (a, b) in rows).encode()
+        )
+        bed.write(MAGIC + _MARKER_MAJOR)
+        for block in blocks(p, 1 + _CHUNK_BYTES // n):
+            codes = genotypes.calls.select_columns(np.arange(p)[block]).state()[2][
+                :, : (n + 3) // 4
+            ]
+            records = (~codes & 0xAA) | ((~codes >> 1 ^ codes) & 0x55)
+            records[:, -1] &= 0xFF >> 2 * (-n % 4)
+            bed.write(records.tobytes())
+        for file in (bed, bim, fam):  # a full disk must show before the first file is replaced
+            file.flush()
 
 
 def _read_records(
-    file: BinaryIO, calls: int, records: int, bed: Path, expected: str
+    file: IO[bytes], calls: int, records: int, bed: Path, expected: str
 ) -> _core.Calls:
     length = (calls + 3) // 4
     _core.require_memory(length * records, f"The genotypes of {bed}")

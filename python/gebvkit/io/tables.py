@@ -1,4 +1,4 @@
-"""Delimited tables as people save them, read into cells of text."""
+"""Delimited tables and workbooks as people save them, read into cells of text."""
 
 import csv
 import io
@@ -11,6 +11,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from gebvkit.errors import InputError, examples
+from gebvkit.io.excel import is_workbook, read_sheet
 from gebvkit.io.text import FilePath, read_text
 
 # Names of a column of ids, in lower case: those that can mean nothing else, the surest first...
@@ -18,7 +19,7 @@ ID_NAMES = ("iid", "#iid", "id", "<trait>", "taxa", "germplasmname", "gid")
 # ...and those that often do.
 LIKELY_ID_NAMES = (
     *("animal", "genotype", "individual", "name", "sample"),
-    *("accession", "clone", "cultivar", "hybrid", "line", "strain", "variety"),
+    *("accession", "accession_name", "clone", "cultivar", "hybrid", "line", "strain", "variety"),
 )
 MISSING_WORDS = frozenset(
     {"", ".", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "missing"}
@@ -44,6 +45,7 @@ def read_table(
     *,
     separator: str | None = None,
     header_line: int | None = None,
+    sheet: str | None = None,
     is_header: Callable[[Cells], bool] | None = None,
 ) -> pd.DataFrame:
     """The cells of a table as text without surrounding spaces, indexed by line number.
@@ -53,10 +55,15 @@ def read_table(
     named "row". `attrs` holds the `separator`, and as `titles` the rows above the header. Where the
     records are text, `is_header` must tell the header from them, and there need be none.
     """
-    text = read_text(path)
+    workbook = is_workbook(path)
+    text = "" if workbook else read_text(path)
     try:
-        separator = separator or _find_separator(text)
-        rows = list(_split(text, separator))
+        separator = "\t" if workbook else separator or _find_separator(text)
+        rows = (
+            [Row(*row) for row in read_sheet(path, sheet)]
+            if workbook
+            else list(_split(text, separator))
+        )
         if header_line is None and is_header:
             width, _ = _usual_width(rows)
             wide = (

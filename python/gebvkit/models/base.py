@@ -17,11 +17,12 @@ from gebvkit.data.genotypes import Genotypes, as_genotypes
 from gebvkit.data.ids import as_text, ids_of
 from gebvkit.data.join import columns_for, require_same_order
 from gebvkit.data.problem import TrainingProblem
+from gebvkit.data.quality import QualityControl
 from gebvkit.data.records import training_problem
 from gebvkit.errors import InputError
 from gebvkit.io.archive import write_archive
 from gebvkit.models.effects import effect_table, individual_terms, record_effects
-from gebvkit.models.scoring import MIN_COVERAGE
+from gebvkit.models.scoring import MIN_COVERAGE, Leniency, MarkerScore
 from gebvkit.runtime import blas_threads, job
 
 Values = dict[str, Floats]
@@ -53,6 +54,7 @@ class Model(RegressorMixin, BaseEstimator, ABC):
         sample_weight: Any = None,
         groups: Any = None,
         permanent_environment: bool = False,
+        quality: QualityControl | None = None,
     ) -> Self:
         """Fits the model to the records `y`, joined to `X` by id where both have ids.
 
@@ -64,6 +66,7 @@ class Model(RegressorMixin, BaseEstimator, ABC):
             sample_weight: precisions. A record's residual variance is divided by its weight.
             groups: labels of individuals that any validation inside the fit keeps together.
             permanent_environment: add the individual as a random factor, for repeated records.
+            quality: limits on allele frequency and call rate.
         """
         problem = training_problem(
             X,
@@ -73,6 +76,7 @@ class Model(RegressorMixin, BaseEstimator, ABC):
             sample_weight=sample_weight,
             groups=groups,
             permanent_environment=permanent_environment,
+            quality=quality,
             relatives=self.relatives(),
         )
         return self.fit_problem(problem)
@@ -86,14 +90,14 @@ class Model(RegressorMixin, BaseEstimator, ABC):
         if not (usable := problem.known_to(self.relatives())).all():
             problem = problem[np.flatnonzero(usable)]
         with job(self.n_jobs), blas_threads():
-            fixed, levels = self._fit(problem)
+            fixed, levels = self._fit(problem.controlled())
         self.fixed_effects_ = effect_table(problem.fixed, fixed)
         self.random_effects_ = effect_table(problem.random, levels)
         self.markers_, self.ploidy_ = problem.genotypes.markers, problem.genotypes.ploidy
         self.trait_, self.mean_ = problem.trait, problem.mean
         self.n_records_, self.n_individuals_ = len(problem), len(problem.first_records)
         self.n_features_in_ = len(self.markers_)
-        self._individual_terms = individual_terms(problem)
+        self._individual_terms, self._source = individual_terms(problem), problem.genotypes.source
         return self
 
     @abstractmethod
@@ -101,7 +105,13 @@ class Model(RegressorMixin, BaseEstimator, ABC):
         """The effects of the problem's fixed and random columns."""
 
     @abstractmethod
-    def _values(self, candidates: Genotypes, min_coverage: float, reliability: bool) -> Values: ...
+    def _values(self, candidates: Genotypes, leniency: Leniency, reliability: bool) -> Values: ...
+
+    def _score(self, means: Floats, variances: Floats, shares: Floats) -> MarkerScore:
+        name = type(self).__name__
+        return MarkerScore(
+            name, self.markers_, self.ploidy_, self.n_individuals_, means, variances, shares
+        )
 
     def breeding_values(
         self,
@@ -110,6 +120,7 @@ class Model(RegressorMixin, BaseEstimator, ABC):
         ids: Iterable[Any] | None = None,
         reliability: bool = False,
         min_coverage: float = MIN_COVERAGE,
+        trust_coding: bool = False,
     ) -> pd.DataFrame:
         """Each individual's `gebv`: its deviation from the training mean, in the trait's units.
 
@@ -119,6 +130,8 @@ class Model(RegressorMixin, BaseEstimator, ABC):
             reliability: add each value's `reliability` and `standard_error`.
             min_coverage: absent markers take their training mean, with a warning, unless those
                 found carry less than this share of the variance of the model's effects.
+            trust_coding: where a file names no alleles, accept it although its allele frequencies
+                are far from those of training.
         """
         check_is_fitted(self)
         if reliability and not self.has_reliability:
@@ -130,8 +143,9 @@ class Model(RegressorMixin, BaseEstimator, ABC):
             candidates = Genotypes.of_ids((relatives if chosen is None else chosen).rename("id"))
         else:
             raise InputError(f"{type(self).__name__} needs the candidates' genotypes.")
+        leniency = Leniency(min_coverage, trust_coding or candidates.source == self._source)
         with job(self.n_jobs), blas_threads():
-            values = self._values(candidates, min_coverage, reliability)
+            values = self._values(candidates, leniency, reliability)
         return pd.DataFrame(values, candidates.samples)
 
     def predict(self, X: Any, *, fixed: Any = None, random: Any = None) -> Floats:
@@ -200,7 +214,7 @@ class Model(RegressorMixin, BaseEstimator, ABC):
         fitted = {name: value for name, value in vars(self).items() if name.endswith("_")}
         for name in ("fixed_effects_", "random_effects_"):
             fitted[name] = fitted[name][~fitted[name]["term"].isin(self._individual_terms)]
-        fitted |= {"_individual_terms": []} | self._stored(reliability)
+        fitted |= {"_individual_terms": [], "_source": None} | self._stored(reliability)
         # A scheme may hold individuals' labels, so parameters that are objects are left out.
         parameters = {k: v for k, v in self.get_params(deep=False).items() if _is_plain(v)}
         return {"method": type(self).__name__, "parameters": parameters, "fitted": fitted}

@@ -18,6 +18,7 @@ from gebvkit.models.chains import Checkpoint, run_chains
 from gebvkit.models.diagnostics import diagnose, warn_if_short
 from gebvkit.models.linear import LinearModel
 from gebvkit.models.reliability import not_stored, reliability_columns
+from gebvkit.models.scoring import Leniency
 from gebvkit.models.windows import window_variances
 from gebvkit.parameters import checked_count, checked_number
 from gebvkit.runtime import job
@@ -169,7 +170,7 @@ class BayesianModel(LinearModel):
         """
         check_is_fitted(self)
         with job(self.n_jobs):
-            calls = self._centred(as_genotypes(X))
+            calls = self._centred(as_genotypes(X), Leniency())
             return window_variances(self.markers_, calls, self._stored_draws(), size, threshold)
 
     def _reliability(self, candidates: CentredCalls) -> Values:

@@ -19,6 +19,7 @@ from gebvkit.models.bayes import BayesB
 from gebvkit.models.diagnostics import without_diagnostics
 from gebvkit.models.kernel_blup import KernelBLUP
 from gebvkit.models.rrblup import RRBLUP
+from gebvkit.models.scoring import Leniency
 from gebvkit.parameters import generator
 from gebvkit.runtime import parallel_map
 
@@ -95,8 +96,8 @@ class Ensemble(Model):
             weights @ [model.random_effects_["effect"] for model in fitted],
         )
 
-    def _values(self, candidates: Genotypes, min_coverage: float, reliability: bool) -> Values:
-        each = [model._values(candidates, min_coverage, False) for model in self.models_.values()]
+    def _values(self, candidates: Genotypes, leniency: Leniency, reliability: bool) -> Values:
+        each = [model._values(candidates, leniency, False) for model in self.models_.values()]
         weights = self.weights_.to_numpy()
         values = {"gebv": weights @ [part["gebv"] for part in each]}
         if any("genetic_value" in part for part in each):

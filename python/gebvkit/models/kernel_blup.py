@@ -23,7 +23,7 @@ from gebvkit.models.reliability import (
     quadratic_forms,
     reliability_columns,
 )
-from gebvkit.models.scoring import MarkerScore
+from gebvkit.models.scoring import Leniency
 from gebvkit.models.variances import VarianceComponents, given_ratios
 from gebvkit.parameters import checked_number
 from gebvkit.runtime import job
@@ -188,18 +188,12 @@ class KernelBLUP(VarianceComponents, Model):
             pedigree, self._ids, reference, checked_number(self.blending, "blending", "[0, 1]")
         )
 
-    def _values(self, candidates: Genotypes, min_coverage: float, reliability: bool) -> Values:
+    def _values(self, candidates: Genotypes, leniency: Leniency, reliability: bool) -> Values:
         reference, _ = self._kernels()
         calls = None
         if candidates.shape[1] and len(self._genotypes):
-            score = MarkerScore(
-                "KernelBLUP",
-                self.markers_,
-                self.ploidy_,
-                reference.calls.means,
-                reference.variances,
-            )
-            calls = score.match(candidates, min_coverage)
+            score = self._score(reference.calls.means, reference.variances, reference.variances)
+            calls = score.match(candidates, leniency)
         size = 1 + BLOCK_ENTRIES // max(len(self._ids), len(self._genotypes))
         parts = [
             self._block_values(

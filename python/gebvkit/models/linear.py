@@ -11,7 +11,7 @@ from gebvkit.data.centred import CentredCalls, Floats
 from gebvkit.data.genotypes import Genotypes
 from gebvkit.data.problem import TrainingProblem
 from gebvkit.models.base import Model, Values
-from gebvkit.models.scoring import MIN_COVERAGE, MarkerScore
+from gebvkit.models.scoring import Leniency
 
 
 class LinearModel(Model):
@@ -34,20 +34,19 @@ class LinearModel(Model):
     def _solve(self, problem: TrainingProblem) -> tuple[_core.Regression, Floats]:
         """The regression, and the effects of its markers and levels."""
 
-    def _values(self, candidates: Genotypes, min_coverage: float, reliability: bool) -> Values:
-        calls = self._centred(candidates, min_coverage)
+    def _values(self, candidates: Genotypes, leniency: Leniency, reliability: bool) -> Values:
+        calls = self._centred(candidates, leniency)
         return {"gebv": calls.times(self.coef_)} | (self._reliability(calls) if reliability else {})
 
     def _reliability(self, candidates: CentredCalls) -> Values:
         """For the models that have it."""
         raise NotImplementedError
 
-    def _centred(self, genotypes: Genotypes, min_coverage: float = MIN_COVERAGE) -> CentredCalls:
-        shares = self.marker_variances_ * self.coef_**2
-        score = MarkerScore(
-            type(self).__name__, self.markers_, self.ploidy_, self.marker_means_, shares
+    def _centred(self, genotypes: Genotypes, leniency: Leniency) -> CentredCalls:
+        variances = self.marker_variances_
+        return self._score(self.marker_means_, variances, variances * self.coef_**2).match(
+            genotypes, leniency
         )
-        return score.match(genotypes, min_coverage)
 
     def marker_effects(self) -> pd.DataFrame:
         """The markers, with the training `mean` of the counted allele and its `effect`."""

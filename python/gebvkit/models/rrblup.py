@@ -18,6 +18,7 @@ from gebvkit.models.reliability import (
     quadratic_forms,
     reliability_columns,
 )
+from gebvkit.models.scoring import Leniency
 from gebvkit.models.variances import VarianceComponents, given_ratios
 from gebvkit.parameters import checked_number
 from gebvkit.runtime import job
@@ -89,7 +90,9 @@ class RRBLUP(VarianceComponents, LinearModel):
         for block in blocks(len(candidates), 1 + BLOCK_ENTRIES // len(explained)):
             part = candidates.rows(block)
             features = (
-                part.dense() if reference is None else part.products(self._centred(reference))
+                part.dense()
+                if reference is None
+                else part.products(self._centred(reference, Leniency()))
             )
             forms.append(quadratic_forms(features, explained))
         true_variance = self.marker_variance_ * candidates.squared_norms(self.marker_variances_)

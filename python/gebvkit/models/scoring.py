@@ -7,12 +7,20 @@ import numpy as np
 import pandas as pd
 
 from gebvkit.data.centred import CentredCalls, Floats
+from gebvkit.data.frequencies import check_frequencies
 from gebvkit.data.genotypes import Genotypes
 from gebvkit.data.matching import MarkerMatch, match_markers
 from gebvkit.errors import GebvkitWarning, InputError, examples
-from gebvkit.runtime import notes
 
 MIN_COVERAGE = 0.8
+
+
+@dataclass(frozen=True)
+class Leniency:
+    """How much of a mismatch between a model's markers and the candidates' is accepted."""
+
+    min_coverage: float = MIN_COVERAGE
+    trust_coding: bool = False
 
 
 @dataclass(frozen=True)
@@ -22,11 +30,13 @@ class MarkerScore:
     model_name: str
     markers: pd.DataFrame
     ploidy: int | None
+    n_individuals: int
     means: Floats
+    variances: Floats
     shares: Floats
     """How much of the model each marker carries, on any scale."""
 
-    def match(self, genotypes: Genotypes, min_coverage: float) -> CentredCalls:
+    def match(self, genotypes: Genotypes, leniency: Leniency) -> CentredCalls:
         if genotypes.shape[1] == 0:
             raise InputError(f"{self.model_name} predicts from genotypes, not from ids alone.")
         match = match_markers(self.markers, genotypes.markers)
@@ -37,11 +47,14 @@ class MarkerScore:
                 "go by position."
             )
         self._check_ploidy(genotypes, match)
-        self._check_coverage(genotypes, match, min_coverage)
+        match.report()
+        self._check_coverage(genotypes, match, leniency.min_coverage)
+        if genotypes.source and not leniency.trust_coding:
+            check_frequencies(self.means, self.variances, self.n_individuals, genotypes, match)
         return CentredCalls(
             genotypes.calls.select_columns(np.maximum(match.columns, 0)),
             np.where(match.swapped, (self.ploidy or 0) - self.means, self.means),
-            np.where(match.swapped, -1.0, 1.0) * match.found,
+            np.where(match.swapped, -1.0, 1.0) * (match.found & (self.variances > 0)),
         )
 
     def _check_ploidy(self, genotypes: Genotypes, match: MarkerMatch) -> None:
@@ -50,13 +63,11 @@ class MarkerScore:
                 f"the model was trained at ploidy {self.ploidy}, but the genotypes have ploidy "
                 f"{genotypes.ploidy}. If that is wrong, give the ploidy when reading them."
             )
-        if match.swapped.any():
-            if self.ploidy is None:
-                raise InputError(
-                    "the genotypes count other alleles than the model, which cannot turn them "
-                    "round without its ploidy. Give the ploidy of the training genotypes."
-                )
-            notes.info(f"{match.swapped.sum():,} markers count the other allele, and were turned.")
+        if match.swapped.any() and self.ploidy is None:
+            raise InputError(
+                "the genotypes count other alleles than the model, which cannot turn them "
+                "round without its ploidy. Give the ploidy of the training genotypes."
+            )
 
     def _check_coverage(self, genotypes: Genotypes, match: MarkerMatch, least: float) -> None:
         if not 0 <= least <= 1:
@@ -70,8 +81,8 @@ class MarkerScore:
             f"{lost.sum():,} of the {np.count_nonzero(shares):,} markers that the model uses are "
             f"absent from the genotypes ({examples(self.markers.index[lost])})"
         )
-        if (conflicts := np.count_nonzero(lost & match.other_alleles)) > 0:
-            message += f", {conflicts:,} of them because their alleles differ"
+        if (conflicts := np.count_nonzero(lost & match.unusable)) > 0:
+            message += f", {conflicts:,} of them because their alleles differ or hide the strand"
         message += f". The rest carry {coverage:.1%} of the variance of its effects"
         if not match.found.any():
             raise InputError(

@@ -1,0 +1,77 @@
+#include "text/cells.hpp"
+
+#include "matrix/packed_calls.hpp"
+#include "runtime/parallel.hpp"
+
+namespace gebvkit {
+
+namespace {
+
+/// Neighbouring cells are often equal, and one counter would make each wait for the one before.
+void count_line(const WordNumber* cells, Index width, std::int32_t* counts, Index words) {
+  constexpr Index kCounters = 4, kMostWords = 64;
+  Index k = 0;
+  if (words <= kMostWords) {
+    std::int32_t partial[kMostWords][kCounters] = {};
+    for (; k + kCounters <= width; k += kCounters) {
+      for (Index c = 0; c < kCounters; ++c) ++partial[cells[k + c]][c];
+    }
+    for (Index word = 0; word < words; ++word)
+      counts[word] = std::reduce(partial[word], partial[word] + kCounters);
+  }
+  for (; k < width; ++k) ++counts[cells[k]];
+}
+
+}  // namespace
+
+WordTable<std::int32_t> count_words(const Eigen::Ref<const Cells>& cells, Index words,
+                                    bool marker_per_line) {
+  const Index markers = marker_per_line ? cells.rows() : cells.cols();
+  require_memory(4.0 * markers * words, "Counting the alleles");
+  WordTable<std::int32_t> counts = WordTable<std::int32_t>::Zero(markers, words);
+  parallel_items(markers, 8 * (cells.size() / (markers + 1)), [&](Index marker) {
+    if (marker_per_line) {
+      count_line(cells.row(marker).data(), cells.cols(), counts.row(marker).data(), words);
+    } else {
+      for (const WordNumber word : cells.col(marker)) ++counts(marker, word);
+    }
+  });
+  return counts;
+}
+
+CallsPtr calls_from_cells(const Eigen::Ref<const Cells>& cells,
+                          const Eigen::Ref<const WordTable<float>>& values, bool marker_per_line) {
+  const Index lines = cells.rows(), width = cells.cols(), words = values.cols();
+  const Index per_line = values.rows() > 1 && marker_per_line ? words : 0;
+  const Index per_place = values.rows() > 1 && !marker_per_line ? words : 0;
+  const auto value = values.array();
+  if (!(value == 0 || value == 1 || value == 2 || value.isNaN()).all()) {
+    const WordTable<float> table = values;
+    Eigen::MatrixXf dense(width, lines);
+    for (Index line = 0; line < lines; ++line) {
+      for (Index k = 0; k < width; ++k)
+        dense(k, line) = table.data()[line * per_line + k * per_place + cells(line, k)];
+    }
+    return calls_from_array(ArrayView<float>{dense.data(), width, lines, 1, width});
+  }
+
+  const WordTable<Byte> codes = value.isNaN().select(kMissingCode, value).cast<Byte>();
+  ColumnStore store = PackedCalls::new_store(width, lines);
+  parallel_items(lines, 8 * width, [&](Index line) {
+    const Byte* table = codes.data() + line * per_line;
+    const WordNumber* cell = cells.row(line).data();
+    const auto code = [=](Index k) { return table[k * per_place + cell[k]]; };
+    Byte* out = store[line];
+    std::fill(out + width / 4, out + store.bytes_per_column(), 0xff);
+    const auto pack = [&, end = width - 3](auto&& of) {
+      for (Index k = 0; k < end; k += 4)
+        out[k / 4] = of(k) | of(k + 1) << 2 | of(k + 2) << 4 | of(k + 3) << 6;
+    };
+    per_place == 0 ? pack([=](Index k) { return table[cell[k]]; }) : pack(code);
+    for (Index k = width / 4 * 4; k < width; ++k)
+      out[k / 4] ^= (code(k) ^ kMissingCode) << 2 * (k % 4);
+  });
+  return Calls::wrap(Calls::Form::kPacked, width, std::move(store));
+}
+
+}  // namespace gebvkit

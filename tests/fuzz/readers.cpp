@@ -1,0 +1,54 @@
+// A libFuzzer target for the code that meets files' bytes: the tokenizer and the .bed loader.
+// docs/architecture.md gives the command.
+#include <cmath>
+#include <cstdlib>
+
+#include "matrix/packed_calls.hpp"
+#include "text/cells.hpp"
+
+namespace {
+
+using namespace gebvkit;
+
+void require(bool condition) {
+  if (!condition) std::abort();
+}
+
+Matrix decoded(const Calls& calls) {
+  Matrix values(calls.rows(), calls.cols());
+  for (Index j = 0; j < calls.cols(); ++j) calls.decode(j, values.col(j).data());
+  return values.array().isNaN().select(-1, values);
+}
+
+void load_bed(std::string_view bytes, Index rows) {
+  const Index cols = std::ssize(bytes) / divide_up(rows, 4);
+  const CallsPtr calls = PackedCalls::from_bed(reinterpret_cast<const Byte*>(bytes.data()), rows, cols);
+  const Matrix values = decoded(*calls);
+  require(decoded(*calls->transposed()) == values.transpose());
+  require(calls->centre(Vector::Ones(rows)).observed.sum() == (values.array() >= 0).count());
+}
+
+void split_text(std::string_view text, const Layout& layout, float largest) {
+  Vocabulary vocabulary;
+  const Lines lines = split_lines(text, 1, layout, vocabulary);
+  const Index words = std::ssize(vocabulary.words());
+  require(std::ssize(lines.leading) == lines.cells.rows() * layout.kept);
+  for (const bool marker_per_line : {false, true}) {
+    const auto counts = count_words(lines.cells, words, marker_per_line);
+    require(counts.sum() == lines.cells.size());
+    calls_from_cells(lines.cells, counts.cast<float>().cwiseMin(largest), marker_per_line);
+  }
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  if (size < 3) return 0;
+  const std::string_view rest(reinterpret_cast<const char*>(data) + 3, size - 3);
+  load_bed(rest, 1 + data[0]);
+  try {
+    split_text(rest, {" ,\t;"[data[1] % 4], data[1] / 4 % 4, data[1] / 4 % 2, 1 + data[2] % 8, 1 + data[1] / 16 % 2}, 2 + data[1] / 128);
+  } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): a refusal is a right answer
+  }
+  return 0;
+}
