@@ -96,14 +96,17 @@ PEERS = {
 
 def measure(read: Callable[[Path], Any], path: Path, runs: int) -> tuple[float, float]:
     """The median seconds, and how many megabytes the process grew by."""
-    before, seconds = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss, []
+    Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far; Linux only
+    before, seconds = peak_megabytes(), []
     while len(seconds) < runs and sum(seconds) < 5:
         start = time.perf_counter()
         read(path)
         seconds.append(time.perf_counter() - start)
-    return float(np.median(seconds)), (
-        resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before
-    ) / 1000
+    return float(np.median(seconds)), peak_megabytes() - before
+
+
+def peak_megabytes() -> float:
+    return int(Path("/proc/self/status").read_text().partition("VmHWM:")[2].split()[0]) / 1000
 
 
 def main() -> None:

@@ -1,7 +1,7 @@
 #include "solvers/elastic_net.hpp"
 
 #include <algorithm>
-#include <optional>
+#include <memory>
 
 #include "runtime/parallel.hpp"
 #include "solvers/validation.hpp"
@@ -86,13 +86,13 @@ ErrorCurve cross_validate_path(const Regression& regression, const std::vector<S
   constexpr double kAllCopyBytes = 512e6;
   const Problem& problem = regression.problem();
   const Index count = std::ssize(splits);
-  std::vector<std::optional<Fold>> folds(count);
-  std::optional<CoordinateDescent<float>> whole;
+  std::vector<std::unique_ptr<Fold>> folds(count);
+  std::unique_ptr<CoordinateDescent<float>> whole;
   parallel_for(count + 1, [&](Index k) {
     if (k == count) {
-      whole.emplace(regression, penalty);
+      whole = std::make_unique<CoordinateDescent<float>>(regression, penalty);
     } else {
-      folds[k].emplace(problem, splits[k], penalty, kAllCopyBytes / (2.0 * count));
+      folds[k] = std::make_unique<Fold>(problem, splits[k], penalty, kAllCopyBytes / (2.0 * count));
     }
   });
 

@@ -27,7 +27,8 @@ Minimum minimise(const auto& function, double low, double high) {
   double at = grid[best], curvature = 0;
   double left = grid[std::max<Index>(best - 1, 0)],
          right = grid[std::min<Index>(best + 1, kIntervals)];
-  for (double step = 1; std::abs(step) > kTolerance; at += step) {
+  double step = 1;
+  while (std::abs(step) > kTolerance) {
     check_interrupt();
     const double before = function(at - kDifference), after = function(at + kDifference);
     const double slope = (after - before) / (2 * kDifference);
@@ -35,6 +36,7 @@ Minimum minimise(const auto& function, double low, double high) {
     (slope < 0 ? left : right) = at;
     step = -slope / curvature;
     if (!(curvature > 0 && at + step >= left && at + step <= right)) step = (left + right) / 2 - at;
+at += step;
   }
   return {at, curvature, at > low && at < high && curvature > 0};
 }

@@ -80,9 +80,9 @@ class CellReader {
 
   Slot& slot_of(Key key) { return slots_[key * 0x9e3779b97f4a7c15U >> (64 - kSlotBits)]; }
 
-  static Key key_at(const char* bytes, Index length) {
+  static Key key_at(std::string_view text, Index at, Index length) {
     Key key = 0;
-    std::memcpy(&key, bytes, sizeof key);
+    std::memcpy(&key, &text[at], sizeof key);
     return key & ((Key{1} << 8 * length) - 1);
   }
 
@@ -92,7 +92,7 @@ class CellReader {
     most = std::min(most, (std::ssize(rest) - Index{sizeof(Key)}) / length);
     Index count = 0;
     for (; count < most; ++count) {
-      const Key key = key_at(rest.data() + count * length, length);
+      const Key key = key_at(rest, count * length, length);
       const Slot& slot = slot_of(key);
       if (slot.key != key) break;
       cells[count] = slot.number;
@@ -103,19 +103,19 @@ class CellReader {
 
   bool read_one(Fields& fields, WordNumber& cell) {
     const std::string_view rest = fields.rest();
-    const char* stop = rest.data();
+    Index size = 0;
     for (Index k = 0; k < layout_.fields_per_cell; ++k) {
       if (fields.exhausted()) return false;
       const std::string_view field = fields.next();
-      stop = field.data() + field.size();
+      size = field.data() + field.size() - rest.data();
     }
-    const std::string_view word(rest.data(), stop);
+    const std::string_view word = rest.substr(0, size);
     if (word.size() + 1 >= sizeof(Key) || rest.size() < sizeof(Key)) {
       cell = vocabulary_.number_of(bare(word));
       return true;
     }
     length_ = std::ssize(word) + 1;
-    const Key key = key_at(rest.data(), length_);
+    const Key key = key_at(rest, 0, length_);
     Slot& slot = slot_of(key);
     if (slot.key != key) slot = {key, vocabulary_.number_of(bare(word))};
     cell = slot.number;

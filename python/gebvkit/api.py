@@ -1,6 +1,7 @@
 """The public names of gebvkit."""
 
 import gebvkit.cv as cv
+import gebvkit.evaluation as evaluation
 import gebvkit.simulate as simulate
 from gebvkit.data.genotypes import Genotypes
 from gebvkit.data.join import align
@@ -23,7 +24,10 @@ from gebvkit.models.kernel_blup import KernelBLUP
 from gebvkit.models.lars import LassoLars, lars_path
 from gebvkit.models.rrblup import RRBLUP
 from gebvkit.models.traits import fit_traits
-from gebvkit.runtime import show_progress
+from gebvkit.report.reproduce import reproduce
+from gebvkit.runtime import cluster, show_progress
+from gebvkit.studies.advice import advise
+from gebvkit.studies.panel import choose_panel
 
 __all__ = [
     "RRBLUP",
@@ -44,10 +48,14 @@ __all__ = [
     "Pedigree",
     "QualityControl",
     "ShortChainWarning",
+    "advise",
     "align",
+    "choose_panel",
+    "cluster",
     "cross_validate",
     "cv",
     "enet_path",
+    "evaluation",
     "fit_traits",
     "lars_path",
     "load",
@@ -55,6 +63,7 @@ __all__ = [
     "read_genotypes",
     "read_pedigree",
     "read_phenotypes",
+    "reproduce",
     "show_progress",
     "simulate",
     "write_bed",

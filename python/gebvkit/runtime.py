@@ -5,7 +5,7 @@ import time
 import uuid
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import Context, ContextVar
 from functools import cache
 from numbers import Integral
@@ -29,6 +29,9 @@ notes = logging.getLogger("gebvkit")
 _display: ContextVar["Progress | None"] = ContextVar("display", default=None)
 _thread_limit: ContextVar[int | None] = ContextVar("thread_limit", default=None)
 _loop: ContextVar[str | None] = ContextVar("loop", default=None)
+_on_cluster = ContextVar("on_cluster", default=False)
+_quiet = ContextVar("quiet", default=False)
+notes.addFilter(lambda record: not _quiet.get())
 _abandoned_loops: set[str] = set()
 _running: Counter[str] = Counter()
 _running_lock = Lock()
@@ -97,39 +100,78 @@ def blas_threads(n_jobs: int | None = None) -> Any:
     return _blas().limit(limits=thread_count(n_jobs))
 
 
+@contextmanager
+def quiet() -> Iterator[None]:
+    """No notes from the work inside, which is one of many alike."""
+    with _setting(_quiet, True):
+        yield
+
+
+@contextmanager
+def cluster(scheduler: str | None) -> Iterator[None]:
+    """Runs the cells and folds inside on the Dask cluster with this address, if there is one."""
+    if scheduler is None:
+        yield
+        return
+    try:
+        from distributed import Client
+    except ImportError:
+        raise InputError('a cluster needs Dask: pip install "dask[distributed]"') from None
+    with Client(scheduler), _setting(_on_cluster, True):
+        yield
+
+
 def parallel_map(
-    function: Callable[[Item], Result], items: Sequence[Item], n_jobs: int | None, description: str
+    function: Callable[[Item], Result],
+    items: Sequence[Item],
+    n_jobs: int | None,
+    description: str,
+    on_result: Callable[[int, Result], None] = lambda position, result: None,
 ) -> list[Result]:
-    """function(item) for each item, on threads or on the joblib backend that is active.
+    """function(item) for each item, on threads, a cluster, or the joblib backend that is active.
 
     The threads are shared out over the items first, and what is left goes to the work inside each.
+    On a cluster, `function` and the genotypes that it holds reach each worker once.
     """
-    from joblib import Parallel, delayed
+    from joblib import Parallel, delayed, parallel_config
 
-    threads, loop = thread_count(n_jobs), _loop.get() or uuid.uuid4().hex
-    workers = max(1, min(threads, len(items)))
-    each = threads // workers
-    tasks = (delayed(_run_item)(function, item, each, loop) for item in items)
-    results = []
-    with progress(description, len(items)) as update, blas_threads(each):
+    threads, outer = thread_count(n_jobs), _loop.get()
+    workers, loop = max(1, min(threads, len(items))), outer or uuid.uuid4().hex
+    each, backend = threads // workers, nullcontext()
+    if _on_cluster.get() and items:
+        workers, each, backend = -1, 1, parallel_config("dask", scatter=[function])
+    tasks = (delayed(_run_item)(function, k, item, each, loop) for k, item in enumerate(items))
+    results: dict[int, Result] = {}
+    with backend, progress(description, len(items)) as update, blas_threads(each):
+        parallel = Parallel(
+            workers,
+            prefer="threads",
+            require="sharedmem" if outer else None,
+            batch_size=1,
+            return_as="generator_unordered",
+        )
         try:
-            for result in Parallel(workers, prefer="threads", return_as="generator")(tasks):
-                results.append(result)
+            for position, result in parallel(tasks):
+                results[position] = result
+                on_result(position, result)
                 update(len(results))
         except BaseException:
-            if _loop.get() is None:
+            if outer is None:
                 _abandoned_loops.add(loop)
                 while _running[loop] > 0:  # the interpreter must not exit under running threads
                     time.sleep(0.01)
             raise
-    return results
+    return [results[position] for position in range(len(items))]
 
 
-def _run_item(function: Callable[[Item], Result], item: Item, threads: int, loop: str) -> Result:
-    def run() -> Result:
+def _run_item(
+    function: Callable[[Item], Result], position: int, item: Item, threads: int, loop: str
+) -> tuple[int, Result]:
+    def run() -> tuple[int, Result]:
         _thread_limit.set(threads)
         _loop.set(loop)
-        return function(item)
+        _quiet.set(True)
+        return position, function(item)
 
     with _running_lock:
         _running[loop] += 1

@@ -14,7 +14,19 @@ from typing import Annotated
 import typer
 
 from gebvkit import __version__
-from gebvkit.cli import convert, cv, demo, export, fit, inspect, predict
+from gebvkit.cli import (
+    advise,
+    convert,
+    cv,
+    demo,
+    export,
+    fit,
+    inspect,
+    panel,
+    predict,
+    reproduce,
+    simulate,
+)
 from gebvkit.cli.console import NoteHandler, note
 from gebvkit.cli.genotypes import Reading
 from gebvkit.cli.records import TableReading
@@ -29,6 +41,10 @@ for command in (
     inspect.inspect,
     convert.convert,
     export.export,
+    advise.advise,
+    panel.panel,
+    simulate.simulate,
+    reproduce.reproduce,
 ):
     app.command()(command)
 

@@ -9,6 +9,7 @@ from gebvkit.cli.genotypes import Quality, Reading
 from gebvkit.cli.methods import METHOD_HELP, build_model
 from gebvkit.cli.options import (
     GenotypeFile,
+    Scheduler,
     Seed,
     Threads,
     check_output,
@@ -35,6 +36,7 @@ def cv(
     ] = None,
     seed: Seed = 1,
     threads: Threads = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Measure how well methods predict individuals that they were not trained on."""
     import pandas as pd
@@ -52,7 +54,7 @@ def cv(
     reference, by_trait = reading.read(genotypes, known_samples=records.table.index), {}
     arguments["quality"] = quality.build()
     for trait, y in records.traits.items():
-        with gk.show_progress():
+        with gk.cluster(scheduler), gk.show_progress():
             result = gk.cross_validate(
                 models, reference, y, **arguments, cv=scheme, random_state=seed, n_jobs=threads
             )

@@ -51,7 +51,7 @@ def build_model(method: str, seed: int, threads: int | None, pedigree: Any = Non
                 f'{name} cannot take "{setting}". Write parameter=value, with one of '
                 f"{examples(known, len(known))}."
             )
-        given = _typed(value)
+        given = typed(value)
         if entry:  # as in variance_ratios.markers=500
             given = (getattr(model, parameter) or {}) | {entry: given}
         model.set_params(**{parameter: given})
@@ -63,9 +63,9 @@ def build_model(method: str, seed: int, threads: int | None, pedigree: Any = Non
     return model
 
 
-def _typed(value: str) -> Any:
+def typed(value: str) -> Any:
     """A number, truth value or None where it reads as one; "a+b" is a list."""
     try:
         return json.loads(value.lower().replace("none", "null"))
     except ValueError:
-        return [_typed(part) for part in value.split("+")] if "+" in value else value
+        return [typed(part) for part in value.split("+")] if "+" in value else value

@@ -21,6 +21,7 @@ _SETS = (".bed", ".bim", ".fam"), (".pgen", ".pvar", ".psam"), (".ped", ".map")
 GenotypeFile = Annotated[
     Path, Argument(metavar="GENOTYPES", help='A genotype file, or "none" for a pedigree model.')
 ]
+Scheduler = Annotated[str | None, Option(metavar="ADDRESS", help="Run on this Dask cluster.")]
 Seed = Annotated[int, Option(min=0, help="Seeds everything that is drawn at random.")]
 Threads = Annotated[int | None, Option(min=1, help="All processors by default.")]
 

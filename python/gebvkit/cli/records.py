@@ -1,7 +1,7 @@
 """The options that say which records to use, and how."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any
@@ -46,10 +46,8 @@ class TableReading:
         )
 
 
-@dataclass
-class Records(TableReading):
-    phenotypes: Annotated[Path, Argument(help="A table of records, with a column of ids.")]
-    trait: Annotated[list[str], Option(help="The column of a trait. Repeat it for several.")]
+@dataclass(kw_only=True)
+class Effects(TableReading):
     fixed: Annotated[
         list[str] | None, Option(help="A factor, such as sex or year.", rich_help_panel=MODEL)
     ] = None
@@ -71,6 +69,15 @@ class Records(TableReading):
     weight: Annotated[str | None, Option(help="A column of precisions.", rich_help_panel=MODEL)] = (
         None
     )
+
+    def of(self, phenotypes: Path, traits: list[str]) -> "Records":
+        return Records(phenotypes, traits, **asdict(self))
+
+
+@dataclass
+class Records(Effects):
+    phenotypes: Annotated[Path, Argument(help="A table of records, with a column of ids.")]
+    trait: Annotated[list[str], Option(help="The column of a trait. Repeat it for several.")]
 
     @cached_property
     def table(self) -> Any:
@@ -97,6 +104,11 @@ class Records(TableReading):
             raise InputError("give each --trait once.")
         traits.attrs = self.table.attrs
         return traits
+
+    def single_trait(self) -> Any:
+        if len(self.trait) > 1:
+            raise InputError("this command takes one --trait.")
+        return self.number(self.trait[0])
 
     def arguments(self) -> dict[str, Any]:
         """What `fit` and `cross_validate` take from the table, besides the trait."""

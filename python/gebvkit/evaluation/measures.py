@@ -12,6 +12,12 @@ def correlation(first: ArrayLike, second: ArrayLike) -> float:
     return float(weighted_correlations(x, y, np.ones((1, len(x))))[0])
 
 
+def slope(predicted: ArrayLike, observed: ArrayLike) -> float:
+    """The regression of observed on predicted; NaN if the predictions are constant."""
+    x, y = np.asarray(predicted, dtype=float), np.asarray(observed, dtype=float)
+    return float(np.cov(x, y)[0, 1] / x.var(ddof=1)) if np.ptp(x) > 0 else np.nan
+
+
 def weighted_correlations(x: Floats, y: Floats, counts: Floats) -> Floats:
     """The correlation for each row of `counts`, which says how often each pair is drawn."""
     x, y = _standardised(x), _standardised(y)

@@ -39,7 +39,10 @@ def whole_numbers(positions: NDArray[np.object_], path: FilePath) -> NDArray[np.
     """R writes 100000 as 1e+05, so these are read as floats. An unknown position is 0."""
     with suppress(ValueError, OverflowError):
         return np.fromiter(map(int, positions), np.int64, len(positions))
-    unknown = pd.Index(positions, dtype=object).isin(["", ".", "NA", "NaN"])
+    texts = pd.Index(positions, dtype="str")
+    unknown = texts.isin(["", ".", "NA", "NaN"])
+    if texts[~unknown].str.fullmatch(r"\d{1,3}([., ]\d{3})*").all():  # with thousands set off
+        positions = texts.str.replace(r"\D", "", regex=True).to_numpy(object)
     try:
         with np.errstate(invalid="raise"):
             return np.where(unknown, "0", positions).astype(float).astype(np.int64)

@@ -62,7 +62,7 @@ def line_chunks(path: FilePath, skipped: int, size: int) -> Iterator[bytes]:
     """The lines after the first `skipped`, in UTF-8, about `size` bytes at a time."""
     with open_text(path) as text:
         plain = text.encoding == "utf_8_sig" and b"\n" in first_bytes(path, _SAMPLE_BYTES << 4)
-        file: IO[Any] = text.buffer if plain else text
+        file: Any = text.buffer if plain else text
         for _ in range(skipped):
             file.readline()
         while chunk := file.read(size):

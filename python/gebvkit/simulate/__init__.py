@@ -1,5 +1,15 @@
-"""Simulated populations, whose true breeding values are known."""
+"""Genotypes, populations and traits whose truth is known."""
 
+from gebvkit.simulate.markers import LinkageModel, independent_markers, random_markers
 from gebvkit.simulate.population import Population, usai_population
+from gebvkit.simulate.traits import Trait, trait
 
-__all__ = ["Population", "usai_population"]
+__all__ = [
+    "LinkageModel",
+    "Population",
+    "Trait",
+    "independent_markers",
+    "random_markers",
+    "trait",
+    "usai_population",
+]

@@ -23,7 +23,8 @@ class Population:
 
     `records` is indexed by id, row for row with `genotypes`: `generation` (from 1), `sire` and
     `dam` (missing in generation 1), `phenotype` (NaN for candidates) and `true_value`, the
-    deviation from the reference population's mean. `qtl` has `chromosome`, `position` and `effect`.
+    deviation from the reference population's mean. `qtl` has `chromosome`, `position`, `effect`
+    and `epistatic`.
     """
 
     genotypes: Genotypes
@@ -57,6 +58,7 @@ def usai_population(
     candidates_per_generation: int = 400,
     candidate_generations: int = 3,
     heritability: float = 0.3,
+    epistatic_share: float = 0.05,
     random_state: Seed = None,
 ) -> Population:
     """Simulates drift, then generations of random mating in which each dam has one sire.
@@ -67,7 +69,8 @@ def usai_population(
 
     The paper leaves these open: alleles start at frequency 1/2 in linkage equilibrium; there is no
     mutation, interference or selection; small effects are gamma with shape 0.4; and the large
-    effects are equal in size and make up `large_qtl_share` of the sum of the QTL's variances.
+    effects are equal in size and make up `large_qtl_share` of the sum of the QTL's variances. Two
+    QTL interact. That makes up `epistatic_share` of the residual variance, and no breeding value.
     """
     n_parents = checked_count(n_sires, "n_sires") + checked_count(n_dams, "n_dams", n_sires)
     checked_count(n_chromosomes, "n_chromosomes")
@@ -99,11 +102,17 @@ def usai_population(
     effects *= np.sqrt(heritability / (qtl_counts[:n_reference] @ effects).var())
     true_values = (qtl_counts - qtl_counts[:n_reference].mean(axis=0)) @ effects
     residuals = np.full(len(records), np.nan)
-    residuals[:n_reference] = rng.normal(0, np.sqrt(1 - heritability), n_reference)
+    noise = rng.normal(
+        0, np.sqrt(1 - checked_number(epistatic_share, "epistatic_share", "[0, 1]")), n_reference
+    )
+    pair, interaction = _epistasis(qtl_counts[:n_reference], rng)
+    residuals[:n_reference] = np.sqrt(1 - heritability) * (
+        noise + np.sqrt(epistatic_share) * interaction
+    )
     return Population(
         Genotypes.from_array(marker_counts, samples=records.index, markers=genome.markers),
         records.assign(phenotype=true_values + residuals, true_value=true_values),
-        genome.qtl.assign(effect=effects),
+        genome.qtl.assign(effect=effects, epistatic=np.isin(np.arange(n_qtl), pair)),
     )
 
 
@@ -192,6 +201,17 @@ def _breed(
 def _pedigree(generation: int, sires: pd.Index, dams: pd.Index) -> pd.DataFrame:
     ids = pd.Index([f"G{generation}-{i + 1:04d}" for i in range(len(sires))], name="id")
     return pd.DataFrame({"generation": generation, "sire": sires, "dam": dams}, index=ids)
+
+
+def _epistasis(
+    counts: NDArray[np.int8], rng: np.random.Generator
+) -> tuple[Indices, NDArray[np.float64]]:
+    """Two QTL, and the product of their counts, less its additive part, at unit variance."""
+    pair = rng.permutation(np.flatnonzero(counts.var(axis=0)))[:2]
+    additive = np.column_stack([np.ones(len(counts)), counts[:, pair]])
+    product = additive.prod(axis=1)
+    product -= additive @ np.linalg.lstsq(additive, product)[0]
+    return pair, product / product.std() if product.std() > 1e-9 else 0 * product
 
 
 def _effects(

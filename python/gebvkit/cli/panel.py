@@ -1,0 +1,58 @@
+from pathlib import Path
+from typing import Annotated
+
+from typer import Option
+
+import gebvkit as gk
+from gebvkit.cli.console import as_text, note
+from gebvkit.cli.genotypes import Quality, Reading
+from gebvkit.cli.options import GenotypeFile, Seed, Threads, check_output, with_groups
+from gebvkit.cli.records import Records
+from gebvkit.cli.schemes import Validation
+
+
+@with_groups
+def panel(
+    genotypes: GenotypeFile,
+    records: Records,
+    reading: Reading,
+    quality: Quality,
+    validation: Validation,
+    size: Annotated[
+        int | None, Option(help="By default the smallest that is nearly the best.")
+    ] = None,
+    output: Annotated[
+        Path, Option("--output", "-o", help="A folder for curve.csv, markers.csv and model.gebv.")
+    ] = Path("panel"),
+    seed: Seed = 1,
+    threads: Threads = None,
+) -> None:
+    """Choose a low-density marker panel, and measure what it loses against all markers."""
+    from gebvkit.io.output import write_table
+
+    y, arguments = records.single_trait(), records.arguments()
+    scheme = validation.build(records, "kfold") or 5
+    output.mkdir(parents=True, exist_ok=True)
+    curve, markers, model = (output / name for name in ("curve.csv", "markers.csv", "model.gebv"))
+    for path in (curve, markers):
+        check_output(path, genotypes, records.phenotypes)
+    with gk.show_progress():
+        calls = reading.read(genotypes, known_samples=y.index)
+        chosen = gk.choose_panel(
+            calls,
+            y,
+            size,
+            cv=scheme,
+            quality=quality.build(),
+            random_state=seed,
+            n_jobs=threads,
+            **arguments,
+        )
+    print(as_text(chosen.curve))
+    write_table(chosen.curve, curve)
+    write_table(chosen.markers.reset_index(names="marker"), markers)
+    chosen.model.save(model)
+    note(
+        f"The last row is RR-BLUP on all markers. The panel of {len(chosen.markers):,} is in "
+        f"{markers}, and {model} predicts from it."
+    )

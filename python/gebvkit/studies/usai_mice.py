@@ -1,0 +1,185 @@
+"""The mouse analyses of Usai, Goddard and Hayes (2009).
+
+The records need the columns `sex`, `cage`, `sire` and `dam`. Traits are corrected for sex. A
+pedigree model of all records, with cages, gives the breeding values that stand in for true ones.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from gebvkit import cv
+from gebvkit.data.genotypes import Genotypes
+from gebvkit.data.pedigree import Pedigree
+from gebvkit.data.quality import marker_statistics
+from gebvkit.evaluation.measures import correlation, slope
+from gebvkit.io.phenotypes import factor_column, numeric_column
+from gebvkit.models.bayes import BayesA
+from gebvkit.models.kernel_blup import KernelBLUP
+from gebvkit.models.lars import LassoLars
+from gebvkit.models.linear import LinearModel
+from gebvkit.models.rrblup import RRBLUP
+from gebvkit.studies.grid import DataSet, Outcome, Runner, grid
+from gebvkit.studies.study import Chart, Study, beside_paper, tidy
+from gebvkit.studies.usai import METHODS
+
+_REFERENCE_SHARE = 1600 / 1885
+_TRAITS = ("weight_6wk", "growth_slope", "body_length")
+_SELECTED = {
+    (trait, "LASSO-LARS", measure): value
+    for trait, counts in zip(_TRAITS, [(262, 173), (180, 168), (125, 93)], strict=True)
+    for measure, value in zip(("markers", "cages"), counts, strict=True)
+}
+
+
+@dataclass(frozen=True)
+class _Mice:
+    genotypes: Genotypes
+    table: pd.DataFrame
+    """`y`, `cage`, `family` and the pedigree model's `ebv`, for the genotyped."""
+    variances: pd.Series
+
+    @classmethod
+    def of(cls, data: DataSet, trait: str) -> "_Mice":
+        columns = {
+            name: factor_column(data.records, name) for name in ("sex", "cage", "sire", "dam")
+        }
+        table = pd.DataFrame(columns | {"y": numeric_column(data.records, trait)}).dropna(
+            subset=["y", "sex", "cage"]
+        )
+        table["y"] -= table.groupby("sex")["y"].transform("mean")
+        pedigree = Pedigree(table)
+        model = KernelBLUP(pedigree=pedigree).fit(None, table["y"], random=table[["cage"]])
+        table = table.assign(ebv=model.breeding_values()["gebv"], family=pedigree.families())
+        return cls(
+            data.genotypes,
+            table[table.index.isin(data.genotypes.samples)],
+            model.variance_components_,
+        )
+
+    def validate(
+        self, model: LinearModel, split: tuple[np.ndarray, np.ndarray]
+    ) -> dict[str, float]:
+        training, validation = (self.table.iloc[rows] for rows in split)
+        model.fit(self.genotypes, training["y"], random=training[["cage"]])
+        candidates = self.genotypes[validation.index]
+        gebv, predicted = (
+            model.predict(candidates),
+            model.predict(candidates, random=validation[["cage"]]),
+        )
+        return {
+            "accuracy": correlation(gebv, validation["ebv"]),
+            "slope of EBV": slope(gebv, validation["ebv"]),
+            "predictive ability": correlation(predicted, validation["y"]),
+            "slope of records": slope(predicted, validation["y"]),
+            "markers": int(np.count_nonzero(model.coef_)),
+            "cages": int(np.count_nonzero(model.random_effects_["effect"])),
+        }
+
+
+def method_cell(
+    seed: int, data: DataSet, trait: str, method: str, replicates: int, n_iter: int
+) -> Outcome:
+    mice = _Mice.of(data, trait)
+    frequency = marker_statistics(mice.genotypes)["frequency"]
+    genetic, cage, residual = mice.variances
+    ratios = {
+        "markers": residual / genetic * (2 * frequency * (1 - frequency)).sum(),
+        "cage": residual / cage,
+    }
+    model = {
+        "LASSO-LARS": LassoLars(cv=cv.RandomSplit(0.5, repeats=replicates), random_state=seed),
+        "BayesA": BayesA(df=4, n_iter=n_iter, burn_in=n_iter // 11, n_chains=1, random_state=seed),
+        "BLUP": RRBLUP(variance_ratios=ratios),
+    }[method]
+    return mice.validate(
+        model, next(cv.RandomSplit(1 - _REFERENCE_SHARE, random_state=seed).split(mice.table))
+    )
+
+
+def halves_cell(
+    seed: int, data: DataSet, trait: str, split: str, size: int, halvings: int
+) -> Outcome:
+    mice = _Mice.of(data, trait)
+    scheme = cv.WithinFamily if split == "within families" else cv.AcrossFamilies
+    splits = scheme(mice.table["family"], repeats=halvings, random_state=seed).split(mice.table)
+    return pd.DataFrame([mice.validate(LassoLars(size), halves) for halves in splits])
+
+
+def _methods(
+    run: Runner,
+    measures: list[str],
+    *,
+    traits: Sequence[str] = _TRAITS,
+    methods: Sequence[str] = tuple(METHODS),
+    replicates: int = 1000,
+    n_iter: int = 11_000,
+) -> pd.DataFrame:
+    results = run(
+        method_cell,
+        grid(
+            method=methods, data=list(run.data), trait=traits, replicates=replicates, n_iter=n_iter
+        ),
+    )
+    table = tidy(results, ["data", "trait", "method"], measures)
+    return beside_paper(
+        table,
+        ["data", "trait", "method", "measure"],
+        {("mice", *key): value for key, value in _SELECTED.items()},
+    )
+
+
+def table_6(
+    run: Runner,
+    *,
+    traits: Sequence[str] = _TRAITS,
+    halvings: int = 10,
+    replicates: int = 1000,
+    n_iter: int = 11_000,
+) -> pd.DataFrame:
+    """Each half selects as many markers as the reference population of Table 4 did."""
+    sizes = _methods(
+        run,
+        ["markers"],
+        traits=traits,
+        methods=["LASSO-LARS"],
+        replicates=replicates,
+        n_iter=n_iter,
+    )
+    cells = [
+        cell
+        for row in sizes.itertuples()
+        for cell in grid(
+            data=row.data,
+            trait=row.trait,
+            split=["across families", "within families"],
+            size=int(row.value),
+            halvings=halvings,
+        )
+    ]
+    return tidy(
+        run(halves_cell, cells), ["data", "trait", "split"], ["accuracy", "predictive ability"]
+    )
+
+
+def _study(title: str, run: Callable[..., pd.DataFrame], series: str, **quick: int) -> Study:
+    small = {"traits": _TRAITS[:1], "replicates": 4, "n_iter": 220} | quick
+    return Study(title, run, Chart("bars", "trait", series), small, "genotypes and records")
+
+
+STUDIES = {
+    "usai-table-4": _study(
+        "Accuracy in the mice",
+        partial(_methods, measures=["accuracy", "slope of EBV", "markers", "cages"]),
+        "method",
+    ),
+    "usai-table-5": _study(
+        "Predictive ability in the mice",
+        partial(_methods, measures=["predictive ability", "slope of records"]),
+        "method",
+    ),
+    "usai-table-6": _study("The mice, within and across families", table_6, "split", halvings=2),
+}
