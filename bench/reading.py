@@ -4,7 +4,6 @@ python bench/reading.py [INDIVIDUALS MARKERS] [--alone]
 """
 
 import argparse
-import resource
 import tempfile
 import time
 from collections.abc import Callable

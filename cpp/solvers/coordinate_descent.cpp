@@ -17,41 +17,52 @@ constexpr double kSweepMargin = 0.8;
 constexpr double kNegligible = 0.1;
 /// Predictors whose extrapolated correlation reaches this share of their penalty are swept.
 constexpr double kScreening = 0.96;
+/// Those at this share of it may do so at the next penalty, and are followed.
+constexpr double kNear = 0.88;
 
 }  // namespace
 
 template <class Real>
 CoordinateDescent<Real>::CoordinateDescent(const Regression& regression, const Penalty& penalty)
     : regression_(regression),
-      effects_(Vector::Zero(regression.predictors())),
+      coordinates_(regression.predictors()),
       pure_lasso_(penalty.l1_ratio == 1) {
-  const double n = regression.total_weight();
-  const Eigen::ArrayXd scales = penalty.standardize ? Vector(regression.variances().cwiseSqrt())
-                                                    : Vector::Ones(regression.predictors());
-  l1_units_ = n * penalty.l1_ratio * penalty.weights.array() * scales;
-  l2_units_ = n * (1 - penalty.l1_ratio) * penalty.weights.array() * scales.square();
-  tolerance_units_ = n * (penalty.l1_ratio > 0 ? penalty.l1_ratio : kSmallestL1Ratio) * scales;
-  resolution_ = 16 * std::numeric_limits<Real>::epsilon() *
-                (n * regression.variances() * regression.total_squares()).cwiseSqrt();
+  const double n = regression.total_weight(), ratio = penalty.l1_ratio;
+  const double resolution =
+      16 * std::numeric_limits<Real>::epsilon() * std::sqrt(n * regression.total_squares());
+  Vector l1_units(regression.predictors());
+  for (Index j = 0; j < regression.predictors(); ++j) {
+    const double spread = std::sqrt(regression.variances()[j]),
+                 scale = penalty.standardize ? spread : 1;
+    l1_units[j] = n * ratio * penalty.weights[j] * scale;
+    coordinates_[j] = {.squared_norm = regression.squared_norms()[j],
+                       .l1_unit = l1_units[j],
+                       .l2_unit = n * (1 - ratio) * penalty.weights[j] * square(scale),
+                       .tolerance_unit = n * (ratio > 0 ? ratio : kSmallestL1Ratio) * scale,
+                       .resolution = resolution * spread};
+  }
 
   Vector usable = regression.squared_norms() * regression.total_squares();
-  if (pure_lasso_) usable(redundant_predictors(regression, l1_units_)).setZero();
+  if (pure_lasso_) usable(redundant_predictors(regression, l1_units)).setZero();
+  Indices candidates;
   for (Index j = 0; j < regression.predictors(); ++j) {
     if (usable[j] == 0) continue;
-    candidates_.push_back(j);
+    candidates.push_back(j);
     if (penalty.weights[j] == 0) working_.push_back(j);
   }
   refresh_residual();
   converge();
-  correlations_ = regression.correlations(regression.residual<double>(effects()));
-  for (const Index j : candidates_) {
+  const Vector correlations = regression.correlations(residual_);
+  for (const Index j : candidates) {
     if (penalty.weights[j] == 0) continue;
-    alpha_ =
-        std::max(alpha_, std::abs(correlations_[j]) / (penalty.weights[j] * tolerance_units_[j]));
+    alpha_ = std::max(
+        alpha_, std::abs(correlations[j]) / (penalty.weights[j] * coordinates_[j].tolerance_unit));
   }
-  earlier_effects_ = effects_;
-  earlier_correlations_ = correlations_;
   earlier_alpha_ = alpha_;
+  watch_list_ = std::make_unique<WatchList>(regression, std::move(candidates), l1_units);
+  const Indices& all = watch_list_->update(residual_, alpha_);
+  for (Index k = 0; k < std::ssize(all); ++k) watch_list_->observe(k, correlations[all[k]]);
+  check_all();
 }
 
 template <class Real>
@@ -65,22 +76,23 @@ void CoordinateDescent<Real>::solve(double alpha, double tolerance) {
   do {
     refresh_residual();
     converge();
-    correlations_ = regression_.correlations(residual_);
-  } while (admit_violators());
+  } while (!check_all());
 }
 
 template <class Real>
 void CoordinateDescent<Real>::restart_from(const SparseEffects& effects, double alpha) {
-  earlier_effects_ = effects_ = effects.to_dense(regression_.predictors());
-  earlier_correlations_ = correlations_ =
-      regression_.correlations(regression_.residual<Real>(effects));
+  for (const Index j : working_) coordinates_[j].effect = 0;
+  working_ = effects.predictors;
+  for (Index k = 0; k < effects.size(); ++k) coordinates_[working_[k]].effect = effects.values[k];
   earlier_alpha_ = alpha_ = alpha;
+  refresh_residual();
+  check_all();
 }
 
 template <class Real>
 SparseEffects CoordinateDescent<Real>::effects() const {
   SparseEffects sparse;
-  for (const Index j : working_) sparse.push_back(j, effects_[j]);
+  for (const Index j : working_) sparse.push_back(j, coordinates_[j].effect);
   return sparse;
 }
 
@@ -92,23 +104,16 @@ void CoordinateDescent<Real>::extrapolate_to(double alpha) {
   const double reach = last_fall > 0 ? std::clamp((alpha_ - alpha) / last_fall, 0.0, 1.0) : 0;
   earlier_alpha_ = std::exchange(alpha_, alpha);
   working_.clear();
-  for (const Index j : candidates_) {
-    const double effect = effects_[j], correlation = correlations_[j];
-    const double next = effect + reach * (effect - std::exchange(earlier_effects_[j], effect));
+  for (const auto& [j, correlation] : near_) {
+    Coordinate& at = coordinates_[j];
+    const double effect = at.effect, earlier = std::exchange(at.correlation, correlation);
+    const double next = effect + reach * (effect - std::exchange(at.earlier_effect, effect));
     const double next_correlation =
-        correlation + reach * (correlation - std::exchange(earlier_correlations_[j], correlation));
-    effects_[j] = next * effect > 0 ? next : 0;
-    if (effect != 0 || std::abs(next_correlation) >= kScreening * l1(j)) working_.push_back(j);
+        correlation + (earlier == 0 ? 0 : reach * (correlation - earlier));
+    at.effect = next * effect > 0 ? next : 0;
+    if (effect != 0 || std::abs(next_correlation) >= kScreening * alpha_ * at.l1_unit)
+      working_.push_back(j);
   }
-}
-
-template <class Real>
-double CoordinateDescent<Real>::violation(Index j, double correlation) const {
-  const double effect = effects_[j];
-  const double gap = effect == 0
-                         ? std::abs(correlation) - l1(j)
-                         : std::abs(correlation - l2(j) * effect - std::copysign(l1(j), effect));
-  return gap / std::max(tolerance_ * alpha_ * tolerance_units_[j], resolution_[j]);
 }
 
 /// Sweeps crawl where markers are in strong LD. Once they have cost as much as a Newton step would,
@@ -117,7 +122,7 @@ template <class Real>
 void CoordinateDescent<Real>::converge() {
   const double sweep_cost =
       static_cast<double>(working_.size()) * (regression_.markers().rows() + 500);
-  for (double spent = 0; sweep() > kSweepMargin; spent += sweep_cost) {
+  for (double spent = 0; !sweep(); spent += sweep_cost) {
     check_interrupt();
     if (spent > newton_cost()) {
       newton_step();
@@ -126,32 +131,34 @@ void CoordinateDescent<Real>::converge() {
   }
 }
 
-/// Returns the worst violation that it met. A fresh order each time converges far faster among
+/// True if it met nothing far from optimal. A fresh order each time converges far faster among
 /// correlated markers than the order of the map.
 template <class Real>
-double CoordinateDescent<Real>::sweep() {
+bool CoordinateDescent<Real>::sweep() {
   random_.shuffle(working_);
-  double worst = 0;
-  for (Index k = 0; k < std::ssize(working_); ++k) {
-    const Index j = working_[k];
-    if (k + 1 < std::ssize(working_)) regression_.prefetch(working_[k + 1]);
+  bool converged = true;
+  for (Index k = 0, size = std::ssize(working_); k < size; ++k) {
+    const Index j = working_[k], ahead = working_[std::min(k + 2, size - 1)];
+    regression_.prefetch(ahead);
+    __builtin_prefetch(&coordinates_[ahead]);
+    Coordinate& at = coordinates_[j];
     const double correlation = regression_.correlation(j, residual_);
-    const double off = violation(j, correlation);
-    if (off < kNegligible) continue;
-    worst = std::max(worst, off);
-    const double squared_norm = regression_.squared_norms()[j];
-    const double pull = correlation + squared_norm * effects_[j];
-    const double effect =
-        std::copysign(std::max(0.0, std::abs(pull) - l1(j)), pull) / (squared_norm + l2(j));
-    regression_.subtract(j, effect - std::exchange(effects_[j], effect), residual_);
+    const double off = gap(at, correlation), allowed = allowed_gap(at);
+    if (off < kNegligible * allowed) continue;
+    converged &= off <= kSweepMargin * allowed;
+    const double unshrunk = correlation + at.squared_norm * at.effect;
+    const double shrunk =
+        std::copysign(std::max(0.0, std::abs(unshrunk) - alpha_ * at.l1_unit), unshrunk);
+    const double effect = shrunk / (at.squared_norm + alpha_ * at.l2_unit);
+    regression_.subtract(j, effect - std::exchange(at.effect, effect), residual_);
   }
-  return worst;
+  return converged;
 }
 
 /// In rows of a single-precision dot product, as the cost of a sweep is.
 template <class Real>
 double CoordinateDescent<Real>::newton_cost() const {
-  const auto has_effect = [&](Index j) { return effects_[j] != 0; };
+  const auto has_effect = [&](Index j) { return coordinates_[j].effect != 0; };
   const double size = std::ranges::count_if(working_, has_effect);
   const double kept = std::ranges::count_if(factored_, has_effect);
   const double rows = regression_.markers().rows(), leaving = std::ssize(factored_) - kept;
@@ -165,7 +172,7 @@ void CoordinateDescent<Real>::update_hessian() {
   // Keeps dependent predictors in the step, along which they then run until one reaches 0.
   constexpr double kDamping = 100 * kCollinear;
   for (Index k = std::ssize(factored_) - 1; k >= 0; --k) {
-    if (effects_[factored_[k]] != 0) continue;
+    if (coordinates_[factored_[k]].effect != 0) continue;
     hessian_.remove(k);
     factored_.erase(factored_.begin() + k);
   }
@@ -174,8 +181,8 @@ void CoordinateDescent<Real>::update_hessian() {
     check_interrupt();
     Vector products(factored_.size());
     regression_.cross_products(j, factored_, products.data());
-    const Vector column =
-        hessian_.new_column(products, (1 + kDamping) * regression_.squared_norms()[j] + l2(j));
+    const Vector column = hessian_.new_column(
+        products, (1 + kDamping) * coordinates_[j].squared_norm + alpha_ * coordinates_[j].l2_unit);
     if (column.size() == 0) continue;
     hessian_.append(column);
     factored_.push_back(j);
@@ -189,8 +196,7 @@ void CoordinateDescent<Real>::newton_step() {
   const Residual<double> residual = regression_.residual<double>(effects());
   std::vector<double> slopes;
   for (const Index j : factored_) {
-    slopes.push_back(regression_.correlation(j, residual) - l2(j) * effects_[j] -
-                     std::copysign(l1(j), effects_[j]));
+    slopes.push_back(pull(coordinates_[j], regression_.correlation(j, residual)));
   }
   for (double left = 1; left > 0;) {
     check_interrupt();
@@ -199,16 +205,16 @@ void CoordinateDescent<Real>::newton_step() {
     double length = 1;
     Index blocking = -1;
     for (Index k = 0; k < step.size(); ++k) {
-      const double effect = effects_[factored_[k]];
-      if (l1(factored_[k]) > 0 && effect * (effect + length * step[k]) < 0) {
-        length = -effect / step[k];
+      const Coordinate& at = coordinates_[factored_[k]];
+      if (at.l1_unit > 0 && at.effect * (at.effect + length * step[k]) < 0) {
+        length = -at.effect / step[k];
         blocking = k;
       }
     }
-    effects_(factored_) += length * step;
+    for (Index k = 0; k < step.size(); ++k) coordinates_[factored_[k]].effect += length * step[k];
     left *= 1 - length;
     if (blocking < 0) break;
-    effects_[factored_[blocking]] = 0;
+    coordinates_[factored_[blocking]].effect = 0;
     hessian_.remove(blocking);
     factored_.erase(factored_.begin() + blocking);
     slopes.erase(slopes.begin() + blocking);
@@ -216,15 +222,35 @@ void CoordinateDescent<Real>::newton_step() {
   refresh_residual();
 }
 
-/// Checks all predictors, and adds those out of the working set that want an effect.
+/// Whether all predictors are optimal. Those near their penalty become the working set.
 template <class Real>
-bool CoordinateDescent<Real>::admit_violators() {
-  const auto near = [&](Index j) {
-    return effects_[j] != 0 || std::abs(correlations_[j]) >= kScreening * l1(j);
-  };
+bool CoordinateDescent<Real>::check_all() {
+  const Indices& watched = watch_list_->update(residual_, kNear * alpha_);
+  Vector correlations(watched.size());
+  parallel_items(correlations.size(), regression_.markers().rows(), [&](Index k) {
+    correlations[k] = regression_.correlation(watched[k], residual_);
+    watch_list_->observe(k, correlations[k]);
+  });
+  // An effect that is not 0 must be checked even if its correlation has fallen out of sight.
+  Indices unwatched;
+  std::ranges::copy_if(working_, std::back_inserter(unwatched), [&](Index j) {
+    return coordinates_[j].effect != 0 && !watch_list_->watches(j);
+  });
+  near_.clear();
   working_.clear();
-  std::ranges::copy_if(candidates_, std::back_inserter(working_), near);
-  return std::ranges::any_of(working_, [&](Index j) { return violation(j, correlations_[j]) > 1; });
+  bool optimal = true;
+  const auto consider = [&](Index j, double correlation) {
+    const Coordinate& at = coordinates_[j];
+    const double reach =
+        at.effect != 0 ? std::numeric_limits<double>::infinity() : std::abs(correlation);
+    if (reach < kNear * alpha_ * at.l1_unit) return;
+    near_.emplace_back(j, correlation);
+    if (reach >= kScreening * alpha_ * at.l1_unit) working_.push_back(j);
+    optimal &= gap(at, correlation) <= allowed_gap(at);
+  };
+  for (Index k = 0; k < correlations.size(); ++k) consider(watched[k], correlations[k]);
+  for (const Index j : unwatched) consider(j, regression_.correlation(j, residual_));
+  return optimal;
 }
 
 template class CoordinateDescent<float>;

@@ -2,7 +2,7 @@
 
 #include "runtime/random.hpp"
 #include "solvers/growing_cholesky.hpp"
-#include "solvers/regression.hpp"
+#include "solvers/watch_list.hpp"
 
 namespace gebvkit {
 
@@ -34,25 +34,41 @@ class CoordinateDescent {
   SparseEffects effects() const;
 
  private:
+  /// Everything that a sweep needs of one predictor, together in the cache.
+  struct Coordinate {
+    double effect = 0, earlier_effect = 0;
+    double squared_norm, l1_unit, l2_unit, tolerance_unit, resolution;
+    double correlation = 0;  ///< when it was last near its penalty
+  };
+
   void extrapolate_to(double alpha);
   void converge();
-  double sweep();
+  bool sweep();
   double newton_cost() const;
   void update_hessian();
   void newton_step();
-  bool admit_violators();
+  bool check_all();
   void refresh_residual() { residual_ = regression_.residual<Real>(effects()); }
 
-  double l1(Index j) const { return alpha_ * l1_units_[j]; }
-  double l2(Index j) const { return alpha_ * l2_units_[j]; }
-  /// How far predictor j is from optimal at this correlation, as a share of what is tolerated.
-  double violation(Index j, double correlation) const;
+  /// The objective's slope in an effect that is not 0, with its sign turned.
+  double pull(const Coordinate& at, double correlation) const {
+    return correlation - alpha_ * (at.l2_unit * at.effect + std::copysign(at.l1_unit, at.effect));
+  }
+  /// How far from its optimality condition a predictor is, and how far it may be.
+  double gap(const Coordinate& at, double correlation) const {
+    return at.effect == 0 ? std::abs(correlation) - alpha_ * at.l1_unit
+                          : std::abs(pull(at, correlation));
+  }
+  double allowed_gap(const Coordinate& at) const {
+    return std::max(tolerance_ * alpha_ * at.tolerance_unit, at.resolution);
+  }
 
   const Regression& regression_;
-  Vector l1_units_, l2_units_, tolerance_units_, resolution_;
-  Indices candidates_;  ///< the predictors that may get an effect
-  Indices working_;     ///< those that sweeps visit
-  Vector effects_, correlations_, earlier_effects_, earlier_correlations_;
+  std::vector<Coordinate> coordinates_;
+  std::unique_ptr<WatchList> watch_list_;
+  Indices working_;  ///< the predictors that sweeps visit
+  /// The predictors near their penalty at the last check, with their correlations.
+  std::vector<std::pair<Index, double>> near_;
   double alpha_ = 0, earlier_alpha_ = 0, tolerance_ = 0;
   Residual<Real> residual_;
   Random random_;

@@ -10,7 +10,7 @@ namespace gebvkit {
 namespace {
 
 /// Enough to follow the error while it is changing, and to start a precise solution from.
-constexpr double kRoughTolerance = 5e-2;
+constexpr double kRoughTolerance = 3e-2;
 /// Enough to rank neighbouring penalties where the error changes by less than the share kFlat.
 constexpr double kRankingTolerance = 4e-3, kFlat = 1.5e-3;
 /// Single precision cannot be relied on for less.
@@ -68,7 +68,7 @@ PenaltyPath elastic_net_path(const Regression& regression, const Penalty& penalt
 Vector solve_elastic_net(const Regression& regression, const Penalty& penalty, double alpha,
                          double tolerance, const SparseEffects* start) {
   CoordinateDescent<double> descent(regression, penalty);
-  if (alpha < descent.largest_alpha() || penalty.l1_ratio == 0) {
+  if (alpha < descent.largest_alpha() * (1 - tolerance) || penalty.l1_ratio == 0) {
     const Vector only = Vector::Constant(1, alpha);
     descent.restart_from(
         start != nullptr

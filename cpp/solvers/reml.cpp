@@ -36,7 +36,7 @@ Minimum minimise(const auto& function, double low, double high) {
     (slope < 0 ? left : right) = at;
     step = -slope / curvature;
     if (!(curvature > 0 && at + step >= left && at + step <= right)) step = (left + right) / 2 - at;
-at += step;
+    at += step;
   }
   return {at, curvature, at > low && at < high && curvature > 0};
 }

@@ -14,7 +14,7 @@ from gebvkit.evaluation.result import CrossValidation
 from gebvkit.io.export import write_score_files
 from gebvkit.io.genotypes import read_genotypes
 from gebvkit.io.pedigree import read_pedigree
-from gebvkit.io.phenotypes import read_phenotypes
+from gebvkit.io.phenotypes import factor_column, numeric_column, read_phenotypes
 from gebvkit.io.plink import write_bed
 from gebvkit.models.bayes import BayesA, BayesB, BayesC, BayesianLasso, BayesR
 from gebvkit.models.catalogue import load
@@ -56,10 +56,12 @@ __all__ = [
     "cv",
     "enet_path",
     "evaluation",
+    "factor_column",
     "fit_traits",
     "lars_path",
     "load",
     "merge",
+    "numeric_column",
     "read_genotypes",
     "read_pedigree",
     "read_phenotypes",

@@ -79,3 +79,21 @@ def test_genotypes_are_selected_by_position_mask_or_id_and_never_change():
 def test_a_number_for_missing_calls_is_refused():
     with pytest.raises(gk.InputError, match="-9"):
         gk.Genotypes.from_array([[0, 1], [2, -9]])
+
+
+def test_a_code_for_missing_stops_the_fit_until_it_is_declared():
+    genotypes, table = population()
+    table.loc["cow0007", "gain"] = -999
+    with pytest.raises(gk.InputError, match='"cow0007" has the record -999'):
+        training_problem(genotypes, table["gain"])
+    assert len(training_problem(genotypes, gk.numeric_column(table, "gain", real=[-999]))) == 120
+
+
+def test_factors_and_integer_labels_that_are_spelt_otherwise_are_refused():
+    genotypes, table = population()
+    with pytest.raises(gk.InputError, match="letter case"):
+        training_problem(
+            genotypes, table["gain"], random=table["family"].rename({"cow0003": "COW0003"})
+        )
+    with pytest.raises(gk.InputError, match="ids or row numbers"):
+        training_problem(with_ids("01", "02", "03"), pd.Series([1.0, 2, 3], index=[3, 1, 2]))

@@ -74,3 +74,25 @@ def test_the_public_examples_load(shared):
         "jwas_pedigree.txt": 10,
     }
     assert sizes.items() >= expected.items()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"","animal","sire","dam"\n"7",1,NA,NA\n"8",3,1,2\n',
+        "id,sire_breed,sire,dam age,dam\n1,HOL,UNK,4,None\n3,HOL,1,5,2\n",
+        "id,sire,dam\n1,,0.0\n3,1.0,2.0\n",
+    ],
+)
+def test_other_columns_and_spellings_do_not_become_individuals(tmp_path, text):
+    (tmp_path / "pedigree").write_text(text)
+    table = gk.read_pedigree(tmp_path / "pedigree").table.fillna("")
+    assert table.T.to_dict("list") == {"1": ["", ""], "2": ["", ""], "3": ["1", "2"]}
+
+
+def test_unclear_columns_and_respelt_parents_are_refused(tmp_path):
+    (tmp_path / "pedigree").write_text("id,sex,sire,other parent\na,M,b,c\n")
+    with pytest.raises(gk.InputError, match='one "dam"'):
+        gk.read_pedigree(tmp_path / "pedigree")
+    with pytest.raises(gk.InputError, match="leading zeros"):
+        pedigree("001 0 0", "002 1 0")

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import gebvkit as gk
 from gebvkit.data.quality import duplicated_individuals
 from reference.data import calls, named, population, scrambled, trait
-from reference.formats import UNNAMED
+from reference.formats import UNNAMED, raw
 from reference.models import quick_models
 
 ALLELES = ["counted_allele", "other_allele"]
@@ -109,3 +109,31 @@ def test_batches_merge_by_id_and_allele_and_a_disagreement_is_missing():
     X[20:, :5] = X[15, 10] = np.nan
     assert_array_equal(merged[named(X).samples].to_numpy(), X)
     assert merged.calls.packed
+
+
+def test_merging_or_naming_one_allele_does_not_hide_a_reversed_coding(tmp_path):
+    genotypes, table = population()
+
+    def merged(source, name):
+        halves = source[:60], source[60:]
+        return gk.merge(
+            [gk.read_genotypes(UNNAMED["doses"](half, tmp_path / name)) for half in halves]
+        )
+
+    model = gk.RRBLUP().fit(merged(genotypes, "a"), table["gain"])
+    with pytest.raises(gk.InputError, match="trust_coding"):
+        model.predict(merged(named(2 - genotypes.to_numpy()), "b"))
+    model.fit(gk.read_genotypes(raw(genotypes, tmp_path / "c")), table["gain"])
+    with pytest.raises(gk.InputError, match="trust_coding"):
+        model.predict(gk.read_genotypes(raw(flipped(genotypes, slice(None)), tmp_path / "d")))
+
+
+def test_markers_without_calls_count_as_absent():
+    genotypes, table = population()
+    model, X = gk.RRBLUP().fit(genotypes, table["gain"]), genotypes.to_numpy()
+    X[5, 20:] = np.nan
+    with pytest.warns(gk.GebvkitWarning, match='under half .* "cow0005"'):
+        model.predict(named(X))
+    X[:, 20:] = np.nan
+    with pytest.raises(gk.InputError, match="min_coverage"):
+        model.predict(named(X))

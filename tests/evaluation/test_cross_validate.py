@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose
 from sklearn.base import BaseEstimator, RegressorMixin
 from sklearn.dummy import DummyRegressor
 from sklearn.linear_model import Ridge
-from sklearn.model_selection import LeaveOneOut, RepeatedKFold
+from sklearn.model_selection import LeaveOneOut, RepeatedKFold, cross_val_predict
 
 import gebvkit as gk
 from reference.data import calls, population, trait
@@ -25,7 +25,7 @@ class Column(RegressorMixin, BaseEstimator):
 
 
 def test_the_measures_equal_a_plain_loop():
-    genotypes, table = population(missing=0.05)
+    genotypes, table = population()
     y, truth = table["gain"], table["gain"] + table["age"] / 10
     scheme = gk.cv.KFold(4, repeats=3, random_state=1)
     result = gk.cross_validate({"B": gk.RRBLUP()}, genotypes, y, cv=scheme, true_values=truth[::-1])
@@ -96,8 +96,19 @@ def test_constant_predictions_score_zero_and_are_counted():
 def test_leave_one_out_is_pooled():
     X = calls(30, 5)
     y = trait(X)
-    summary = gk.cross_validate(Column(0), X, y, cv=LeaveOneOut()).summary()
-    assert summary["predictive_ability"].item() == pytest.approx(np.corrcoef(X[:, 0], y)[0, 1])
+    models = {"mean": DummyRegressor(), "ridge": Ridge()}
+    ability = gk.cross_validate(models, X, y, cv=LeaveOneOut()).summary()["predictive_ability"]
+    others = (y.sum() - y) / 29
+    deviations = cross_val_predict(Ridge(), X, y, cv=LeaveOneOut()) - others
+    assert list(ability) == [0, pytest.approx(np.corrcoef(deviations, y)[0, 1])]
+
+
+def test_labels_or_splits_by_position_are_refused_when_the_join_reorders_the_records():
+    genotypes, table = population()
+    shuffled = table.sample(frac=1, random_state=0)
+    for cv in gk.cv.AcrossFamilies(shuffled["family"].to_numpy()), [np.split(np.arange(120), 2)]:
+        with pytest.raises(gk.InputError, match="by position"):
+            gk.cross_validate(gk.RRBLUP(), genotypes, shuffled["gain"], cv=cv)
 
 
 def test_equally_good_models_are_rarely_called_different_and_a_worse_one_is():

@@ -8,7 +8,9 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.base import clone
+from sklearn.feature_selection import VarianceThreshold
 from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import gebvkit as gk
@@ -133,3 +135,35 @@ def test_a_model_file_holds_nothing_about_individuals(linear, tmp_path):
             np.load(archive.open(name)) for name in archive.namelist() if name != "gebvkit.json"
         ]
     assert not any(123 in array.shape for array in arrays)
+
+
+def test_a_pipeline_that_drops_the_ids_cannot_pair_shuffled_records_by_position():
+    genotypes, table = population()
+    pipeline, shuffled = make_pipeline(VarianceThreshold(), gk.RRBLUP()), table["gain"][::-1]
+    with pytest.raises(gk.InputError, match=r"gk\.align"):
+        pipeline.fit(genotypes, shuffled)
+    expected = gk.RRBLUP().fit(genotypes, shuffled).predict(genotypes)
+    assert_allclose(
+        pipeline.fit(*gk.align(genotypes, shuffled)).predict(genotypes), expected, atol=1e-5
+    )
+
+
+def test_the_unit_of_the_weights_does_not_matter(model):
+    genotypes, table = population()
+    first, second = (
+        clone(model)
+        .fit(genotypes, table["gain"], sample_weight=unit * table["precision"])
+        .predict(genotypes)
+        for unit in (1, 2.0**-14)
+    )
+    assert_allclose(first, second, atol=1e-3)
+
+
+def test_a_level_that_holds_one_individual_is_not_saved(tmp_path):
+    genotypes, table = population()
+    cages = table["family"].where(np.arange(120) >= 60, table.index)
+    model = gk.RRBLUP(variance_ratios={"family": 1}).fit(genotypes, table["gain"], random=cages)
+    model.save(tmp_path / "m")
+    loaded = gk.load(tmp_path / "m")
+    assert len(loaded.random_effects_) == 11
+    assert_allclose(*(m.predict(genotypes[60:], random=cages) for m in (loaded, model)))

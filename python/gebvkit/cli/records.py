@@ -84,14 +84,10 @@ class Records(Effects):
         return self.read(self.phenotypes)
 
     def number(self, name: str) -> Any:
-        from gebvkit.io.phenotypes import numeric_column
-
-        return numeric_column(self.table, name, real=self.real or ())
+        return gk.numeric_column(self.table, name, real=self.real or ())
 
     def factor(self, name: str) -> Any:
-        from gebvkit.io.phenotypes import factor_column
-
-        return factor_column(self.table, name)
+        return gk.factor_column(self.table, name)
 
     @cached_property
     def ancestry(self) -> Any:
@@ -102,7 +98,7 @@ class Records(Effects):
         traits = _joined(map(self.number, self.trait))
         if traits.columns.has_duplicates:
             raise InputError("give each --trait once.")
-        traits.attrs = self.table.attrs
+        traits.attrs = self.table.attrs | {"real": self.real or []}
         return traits
 
     def single_trait(self) -> Any:

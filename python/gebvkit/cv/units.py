@@ -26,6 +26,7 @@ class Units:
             raise InputError("this scheme's splits depend on the individuals, so pass X.")
         self._n_rows = X.shape[0] if hasattr(X, "shape") else len(X)
         self._ids = ids_of(X)
+        self._reordered = getattr(X, "attrs", {}).get("reordered", False)
         self._positions = row_labels(X) if self._ids is None else None
         if self._ids is None:
             self._ids = ids_of(y)
@@ -76,6 +77,11 @@ class Units:
         series = pd.Series(labels)
         ids = ids_of(series)
         if ids is None:
+            if self._reordered and what != "groups":
+                raise InputError(
+                    f"{what} goes by position, but the genotypes and records are in different "
+                    f"orders. Give {what} as a Series indexed by id."
+                )
             return self._by_position(series, what)
         if self._ids is None:
             raise InputError(

@@ -14,13 +14,18 @@ _FEWEST_INDIVIDUALS = 20
 def check_frequencies(
     means: Floats, variances: Floats, n_reference: int, genotypes: Genotypes, match: MarkerMatch
 ) -> None:
-    """Stops if the frequencies in `genotypes` are far from those of a reference population."""
-    if not match.unnamed.any() or genotypes.ploidy is None:
+    """Stops if the frequencies in `genotypes` are far from those of a reference population.
+
+    Where alleles are named, only a reversal of the whole file is evidence enough against them.
+    """
+    if genotypes.ploidy is None:
         return
     their_means, _, observed = (
         part[match.columns] for part in genotypes.calls.moments(np.ones(len(genotypes)))
     )
-    compared = match.unnamed & (observed > 0) & (variances > 0)
+    their_means = np.where(match.swapped, genotypes.ploidy - their_means, their_means)
+    doubtful = match.unnamed.sum() >= _FEWEST_MARKERS
+    compared = (match.unnamed if doubtful else match.found) & (observed > 0) & (variances > 0)
     if compared.sum() < _FEWEST_MARKERS:
         return
     ours, theirs = (values[compared] / genotypes.ploidy - 0.5 for values in (means, their_means))
@@ -29,17 +34,21 @@ def check_frequencies(
     # Both are taken about 1/2, so their slope is 1 under the same coding and -1 under the reverse.
     signal = np.mean(ours**2) - noise / n_reference
     products = ours * theirs
-    too_low = products.mean() + 3 * products.std() / np.sqrt(len(ours)) < signal / 2
+    too_low = products.mean() + 3 * products.std() / np.sqrt(len(ours)) < (
+        signal / 2 if doubtful else -signal / 4
+    )
     telling = np.abs(ours) > 0.25
     mirrored = np.sum(telling & (np.abs(ours + theirs) < 0.1))
-    some_reversed = len(genotypes) >= _FEWEST_INDIVIDUALS and mirrored > max(
-        2, 0.05 * telling.sum()
+    some_reversed = (
+        doubtful
+        and len(genotypes) >= _FEWEST_INDIVIDUALS
+        and mirrored > max(2, 0.05 * telling.sum())
     )
     if (too_low and signal > 2 * noise / n_reference) or some_reversed:
         raise InputError(
             f"the allele frequencies in {genotypes.source or 'the genotypes'} are far from the "
             f"reference's: {np.mean(products < 0):.0%} of the markers have the other major allele. "
-            "The files do not both name their alleles, so they may count opposite ones, or list "
+            "The files may count opposite ones, or list "
             "the markers in another order. Export both alike or, if the populations really differ "
             'so much, set the option "trust_coding".'
         )

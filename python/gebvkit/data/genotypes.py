@@ -13,7 +13,7 @@ from gebvkit.errors import InputError, examples
 from gebvkit.runtime import job
 
 ALLELES = ["counted_allele", "other_allele"]
-_MISSING_CODES = (-999, -127, -99, -9, 9)
+_MISSING_CODES = (-999, -127, -99, -9, -1, 5, 9)
 
 
 class Genotypes:
@@ -180,7 +180,9 @@ def _checked_ploidy(values: NDArray[Any], ploidy: int | None) -> int | None:
             f"to {high:g}. Write missing calls as NaN."
         )
     for code in {low, high}.intersection(_MISSING_CODES):
-        if (np.isin(values, (0, 1, 2, code)) | np.isnan(values)).all():
+        if (code != -1 or high == 2) and (
+            np.isin(values, (0, 1, 2, code)) | np.isnan(values)
+        ).all():
             raise InputError(
                 f"the genotypes are 0, 1, 2 and {code:g}, which looks like a code for missing "
                 "calls. Write those as NaN."

@@ -1,6 +1,7 @@
 """Joining records to genotypes, and further columns to records: by id wherever both have ids."""
 
 import traceback
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gebvkit.data.genotypes import Genotypes
-from gebvkit.data.ids import as_ids, as_text, row_labels
+from gebvkit.data.ids import as_ids, as_text, ids_of, row_labels
 from gebvkit.errors import InputError, examples
 
 Rows = NDArray[np.intp]
@@ -72,6 +73,10 @@ def columns_for(labels: pd.Index, table: Any, name: str) -> pd.DataFrame:
     if frame.columns.has_duplicates:
         raise InputError(f"{name} has two columns with one name: {examples(frame.columns, 9)}.")
     rows = find_rows(labels, frame.index, "the records", f"the values of {name}")
+    if (rows < 0).any():
+        absent = as_text(labels[rows < 0])
+        if hint := spelling_hint(absent, as_text(frame.index).difference(as_text(labels))):
+            raise InputError(f"{name} has no row for {examples(absent)}.{hint}")
     return frame.reset_index(drop=True).reindex(rows).reset_index(drop=True)
 
 
@@ -85,14 +90,18 @@ def require_same_order(X: Any, y: Any) -> None:
         )
 
 
-def split_by_position() -> bool:
-    """Whether one of scikit-learn's searches is calling.
+def positional_inputs(X: Any) -> Iterator[Any]:
+    """What scikit-learn has paired with `y` by position on the way to this call.
 
-    It has then cut X and y by position, and a scorer such as "r2" will compare them by position
-    without asking the model. Nothing but the caller shows this.
+    A search has cut X and y by position, and a scorer such as "r2" will compare them so without
+    asking the model. A pipeline's transformers have taken the ids off X. Only the stack shows this.
     """
-    modules = (frame.f_globals.get("__name__", "") for frame, _ in traceback.walk_stack(None))
-    return any(module.startswith("sklearn.model_selection") for module in modules)
+    for frame, _ in traceback.walk_stack(None):
+        module = frame.f_globals.get("__name__", "")
+        if module.startswith("sklearn.model_selection"):
+            yield X
+        elif module == "sklearn.pipeline" and ids_of(X) is None and "X" in frame.f_locals:
+            yield frame.f_locals["X"]
 
 
 def _comparable_ids(
@@ -112,7 +121,7 @@ def _comparable_ids(
     shared = first.isin(second)
     if shared.all() and second.isin(first).all():
         return first, second
-    if shared.any():
+    if shared.any() or spelling_hint(first, second):
         raise InputError(
             f"{first_name if first_ids is None else second_name} are indexed by integers that may "
             "be ids or row numbers. Give the index a name if they are ids, or pass a plain array."
@@ -126,7 +135,11 @@ def _counts_rows(labels: pd.Index) -> bool:
 
 def _labels(data: Any) -> pd.Index:
     labels = row_labels(data)
-    return pd.RangeIndex(len(np.asarray(data))) if labels is None else labels
+    return (
+        pd.RangeIndex(np.shape(data)[0] if hasattr(data, "shape") else len(np.asarray(data)))
+        if labels is None
+        else labels
+    )
 
 
 def _take(data: Any, rows: Rows) -> Any:

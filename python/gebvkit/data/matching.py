@@ -23,7 +23,7 @@ class MarkerMatch:
     columns: NDArray[np.intp]
     """Where it stands in the genotypes; -1 if it is absent or unusable."""
     unnamed: Mask
-    """One side names no alleles at all, so that the same coding is taken on trust."""
+    """The alleles named are too few to show the coding, which is taken on trust."""
     swapped: Mask
     """The genotypes count its other allele."""
     flipped: Mask
@@ -52,7 +52,11 @@ class MarkerMatch:
 def match_markers(model: pd.DataFrame, offered: pd.DataFrame) -> MarkerMatch | None:
     """By id and allele. Without ids on both sides by position, or None if the counts differ."""
     nowhere, columns = np.zeros(len(model), dtype=bool), np.arange(len(model))
-    if ids_of(model) is not None and ids_of(offered) is not None:
+    numbered = all(
+        ids_of(side) is None and not side.index.equals(pd.RangeIndex(len(side)))
+        for side in (model, offered)
+    )
+    if numbered or (ids_of(model) is not None and ids_of(offered) is not None):
         columns = (
             columns if model.index.equals(offered.index) else offered.index.get_indexer(model.index)
         )
@@ -87,9 +91,11 @@ def match_markers(model: pd.DataFrame, offered: pd.DataFrame) -> MarkerMatch | N
     )
     swapped = ~_agree(ours, np.where(flipped[:, None], other_strand, theirs))
     found = present & ~unusable
+    # Two lone alleles that differ are taken as each other's partner, which nothing confirms.
+    lone = found & swapped & (np.minimum(ours, theirs[:, ::-1]) < 0).all(axis=1)
     return MarkerMatch(
         np.where(found, columns, -1),
-        nowhere,
+        lone,
         swapped & found,
         flipped,
         ambiguous,

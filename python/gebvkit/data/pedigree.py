@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 import gebvkit._core as _core
 from gebvkit.data.ids import as_text
+from gebvkit.data.join import spelling_hint
 from gebvkit.errors import InputError, examples
 from gebvkit.runtime import job
 
@@ -27,7 +28,10 @@ class Pedigree:
     def __init__(self, table: pd.DataFrame) -> None:
         parents = _checked_parents(table)
         founders = pd.Index(parents.to_numpy().ravel(), dtype="str").dropna().unique()
-        parents = parents.reindex(founders.difference(parents.index).append(parents.index))
+        unlisted = founders.difference(parents.index)
+        if hint := spelling_hint(unlisted, parents.index):
+            raise InputError(f"some parents are spelt otherwise than in their own rows.{hint}")
+        parents = parents.reindex(unlisted.append(parents.index))
         depth = _depths(parents)
         ordered = parents.assign(depth=depth).sort_values(["depth", *PARENTS], kind="stable")
         self._table = ordered[PARENTS].rename_axis("id")
@@ -73,6 +77,8 @@ class Pedigree:
     def with_founders(self, ids: pd.Index) -> "Pedigree":
         """Those of `ids` that it lacks join it without parents."""
         new = ids.difference(self.ids)
+        if hint := spelling_hint(new, self.ids.difference(ids)):
+            raise InputError(f"the pedigree has no {examples(new)}.{hint} Spell them alike.")
         return Pedigree(self._table.reindex(self.ids.append(new))) if len(new) else self
 
     def _positions(self, ids: Iterable[Any] | None) -> NDArray[np.intp]:

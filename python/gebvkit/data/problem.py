@@ -37,6 +37,10 @@ class TrainingProblem:
     fixed: Design
     random: Design
     groups: NDArray[Any] | None
+    row_for_row: bool
+    """Whether the records were given one for each row of the genotypes, in their order."""
+    reordered: bool
+    """Whether the join changed their order, so that positions would be ambiguous."""
     quality: QualityControl | None = None
     shared: SharedWork | None = None
 
@@ -93,7 +97,9 @@ class TrainingProblem:
     @property
     def individuals(self) -> pd.DataFrame:
         """What a splitter sees as X: one empty row for each individual."""
-        return pd.DataFrame(index=self.ids[self.first_records])
+        individuals = pd.DataFrame(index=self.ids[self.first_records])
+        individuals.attrs["reordered"] = self.reordered
+        return individuals
 
     @property
     def individual_weights(self) -> Floats:
@@ -115,6 +121,12 @@ class TrainingProblem:
         Splitters deal out individuals. Splits that are fixed beforehand list rows of the genotypes.
         """
         if isinstance(cv, PredefinedSplit | list):
+            listed = isinstance(cv, list) or len(cv.test_fold) != len(self.genotypes)
+            if self.reordered or (listed and not self.row_for_row):
+                raise InputError(
+                    "fixed splits go by position, but the genotypes and records are not row for "
+                    "row. Pass the result of gk.align(genotypes, y), or use a scheme of gk.cv."
+                )
             unit, count = self.rows, len(self.genotypes) + 1  # the last is the ungenotyped's
             splits = cv if isinstance(cv, list) else cv.split()
         else:

@@ -16,10 +16,11 @@ from gebvkit.data.join import (
     Rows,
     columns_for,
     find_rows,
+    positional_inputs,
     require_same_order,
     spelling_hint,
-    split_by_position,
 )
+from gebvkit.data.missing_codes import suspected_code
 from gebvkit.data.problem import TrainingProblem
 from gebvkit.data.quality import QualityControl
 from gebvkit.errors import GebvkitWarning, InputError, examples
@@ -50,8 +51,8 @@ def training_problem(
     if X is not None and genotypes.shape[1] == 0:
         raise InputError("the genotypes have no markers.")
     records = _record_series(y)
-    if split_by_position():
-        require_same_order(genotypes, records)
+    for given in positional_inputs(genotypes):
+        require_same_order(given, records)
     if quality and X is not None:
         if ids_of(records) is None and quality.min_sample_call_rate:
             raise InputError("min_sample_call_rate needs records that are indexed by id.")
@@ -76,6 +77,7 @@ def training_problem(
     terms = _optional_columns(labels, fixed, "fixed")
     kept = np.flatnonzero(_usable_records(ids, values, weights, found, terms, offered))
     kept = kept[np.argsort(found[kept], kind="stable")]
+    _refuse_missing_codes(records.iloc[kept])
     factors = _optional_columns(labels, random, "random").iloc[kept]
     if permanent_environment:
         if ids[kept].is_unique:
@@ -86,6 +88,8 @@ def training_problem(
     problem = TrainingProblem(
         genotypes=genotypes,
         quality=quality,
+        row_for_row=np.array_equal(found, np.arange(len(genotypes))),
+        reordered=bool((np.diff(kept) < 0).any()),
         trait=None if records.name is None else str(records.name),
         ids=ids[kept],
         rows=np.where(found[kept] < len(genotypes), found[kept], -1),
@@ -105,16 +109,13 @@ def training_problem(
 
 def _as_factors(table: pd.DataFrame) -> pd.DataFrame:
     """A record whose level is unknown shares it with no other."""
-    own_levels = pd.Series(
-        [f"unknown {k + 1}" for k in range(len(table))] if table.isna().any(axis=None) else None,
-        table.index,
-        dtype="str",
-    )
-    return (
-        table.apply(lambda column: pd.Series(factor_labels(column), table.index).fillna(own_levels))
-        if table.size
-        else table
-    )
+    factors = pd.DataFrame({name: factor_labels(column) for name, column in table.items()})
+    for name, column in factors.items():
+        if unknown := int(column.isna().sum()):
+            message = f'{unknown:,} records have no "{name}", and each gets a level of its own.'
+            warnings.warn(message, GebvkitWarning, stacklevel=4)
+            factors.loc[column.isna(), name] = [f"unknown {k + 1}" for k in range(unknown)]
+    return factors.reindex(pd.RangeIndex(len(table)))
 
 
 def _report_confounding(problem: TrainingProblem) -> None:
@@ -154,6 +155,15 @@ def _record_series(y: Any) -> pd.Series:
     return numbers
 
 
+def _refuse_missing_codes(records: pd.Series) -> None:
+    if suspect := suspected_code(records, records.attrs.get("real", ())):
+        code, advice = suspect
+        raise InputError(
+            f'"{records.index[records == code][0]}" has the record {code:g}, {advice}. Those are '
+            "options of read_phenotypes and of numeric_column."
+        )
+
+
 def _optional_columns(labels: pd.Index, table: Any, name: str) -> pd.DataFrame:
     if table is None:
         return pd.DataFrame(index=pd.RangeIndex(len(labels)))
@@ -170,12 +180,13 @@ def _one_column(labels: pd.Index, column: Any, name: str) -> pd.Series:
 def _weights(labels: pd.Index, given: Any, needed: NDArray[np.bool_]) -> Floats:
     if given is None:
         return np.ones(len(labels))
-    weights = _one_column(labels, given, "sample_weight").to_numpy(float)
+    column = _one_column(labels, given, "sample_weight")
+    weights = pd.to_numeric(column, errors="coerce").to_numpy(float)
     wrong = needed & ~(np.isfinite(weights) & (weights >= 0))
     if wrong.any():
         raise InputError(
             f"weights must be finite and not negative, but {examples(labels[wrong])} have "
-            f"{examples(weights[wrong])}. Give weight 0 to leave a record out."
+            f"{examples(column[wrong])}. Give weight 0 to leave a record out."
         )
     if needed.any() and not weights[needed].any():
         raise InputError("all weights are zero, so there is no record to train on.")

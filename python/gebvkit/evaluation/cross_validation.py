@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.base import clone
+from sklearn.utils.validation import has_fit_parameter
 
 from gebvkit.cv import KFold, Scheme
 from gebvkit.cv.splitter import as_splitter
@@ -63,7 +64,10 @@ def cross_validate(
         random_state: seeds `cv`, unless that has a seed of its own.
         n_jobs: threads; all by default.
     """
-    named = dict(models) if isinstance(models, Mapping) else {type(models).__name__: models}
+    listed = models if isinstance(models, list | tuple) else [models]
+    named = dict(models) if isinstance(models, Mapping) else {type(m).__name__: m for m in listed}
+    if len(named) < len(listed):
+        raise InputError("give models of one kind by name, in a dict.")
     if not named:
         raise InputError("give at least one model.")
     relatives = [
@@ -118,7 +122,7 @@ class _FoldRunner:
             predicted = _fit_and_predict(clone(model), training, validation)
             seconds[name] = time.perf_counter() - start
             table = {"model": name, **shared, "observed": observed, "predicted": predicted}
-            tables.append(pd.DataFrame(table))
+            tables.append(pd.DataFrame(table | {"training_mean": training.mean}))
         return pd.concat(tables), seconds
 
 
@@ -133,6 +137,8 @@ def _fit_and_predict(model: Any, training: TrainingProblem, validation: Training
     dense = (part.to_numpy() for part in (reference, candidates))
     known, new = (np.where(np.isnan(values), means, values) for values in dense)
     weighted = {"sample_weight": training.weights} if np.any(training.weights != 1) else {}
+    if weighted and not has_fit_parameter(model, "sample_weight"):
+        raise InputError(f"{type(model).__name__} does not take sample_weight.")
     model.fit(known, training.corrected(training), **weighted)
     return np.ravel(model.predict(new))
 

@@ -19,11 +19,15 @@ class CrossValidation:
 
     Attributes:
         predictions: one row for each model, repeat and individual: `model`, `repeat`, `fold`, `id`,
-            `observed`, `predicted` and, if given, `true_value`.
+            `observed`, `predicted`, `training_mean` and, if given, `true_value`.
     """
 
     def __init__(self, predictions: pd.DataFrame, seconds: pd.Series, units: pd.Series) -> None:
         self.predictions = predictions
+        # A fold's training mean falls as its own records rise, which would bias pooled folds.
+        deviations = predictions["predicted"] - predictions["training_mean"]
+        constant = deviations.abs() <= 1e-12 * predictions["training_mean"].abs()
+        self._scored = predictions.assign(predicted=deviations.mask(constant, 0))
         self._seconds = seconds
         self._units = units
 
@@ -44,12 +48,12 @@ class CrossValidation:
         table["split_standard_error"] = by_repeat.groupby("model").sem()
         if "accuracy" in self.folds:
             table["accuracy"] = by_model["accuracy"].mean()
-        scored = self.predictions[["predicted", "observed"]]
+        scored = self._scored[["predicted", "observed"]]
         model = self.predictions["model"]
         x, y = (scored - scored.groupby(self._scored_together).transform("mean")).to_numpy().T
         sums = pd.DataFrame({"xy": x * y, "xx": x * x}).groupby(model).sum()
         table["slope"] = (sums["xy"] / sums["xx"]).where(~by_model["constant"].all())
-        errors = scored["observed"] - scored["predicted"]
+        errors = self.predictions["observed"] - self.predictions["predicted"]
         table["rmse"] = np.sqrt((errors**2).groupby(model).mean())
         table["constant_folds"] = by_model["constant"].sum()
         table["seconds"] = self._seconds
@@ -96,7 +100,7 @@ class CrossValidation:
 
     @cached_property
     def _parts(self) -> list[tuple[tuple[str, int, int], pd.DataFrame]]:
-        return list(self.predictions.groupby(self._scored_together, sort=False))
+        return list(self._scored.groupby(self._scored_together, sort=False))
 
     @cached_property
     def _bootstrap(self) -> pd.DataFrame:

@@ -10,7 +10,7 @@ import pandas as pd
 from gebvkit.data.genotypes import Genotypes, marker_table
 from gebvkit.errors import InputError, examples
 from gebvkit.io.doses import as_number, read_doses
-from gebvkit.io.labels import named_markers, sample_ids, whole_numbers
+from gebvkit.io.labels import allele_columns, named_markers, sample_ids, whole_numbers
 from gebvkit.io.letters import letter_call, read_letters
 from gebvkit.io.options import ReadOptions
 from gebvkit.io.tables import ID_NAMES, LIKELY_ID_NAMES, MISSING_WORDS
@@ -23,7 +23,9 @@ _OF_MARKERS = re.compile(
     rf"{_CHROMOSOME.pattern}|{_POSITION.pattern}|cm|ref|alt|alleles?|a1|a2|strand", re.I
 )
 _OF_SAMPLES = re.compile(
-    r"fid|iid|id|pat|mat|sire|dam|sex|family|pop|population|group|breed|age", re.I
+    r"fid|iid|id|pat|mat|sire|dam|sex|family|pop|population|group|breed|age|taxa|"
+    r"generation|year|herd|trial|yield|weight|trait|phenotype",
+    re.I,
 )
 _MARKER_HEADING = re.compile(
     r"(markers?|snps?|rs#?|locus|loci|variant|probeset)([._ ]?(id|name))?", re.I
@@ -83,6 +85,9 @@ def read_genotype_table(path: FilePath, lines: list[Line], options: ReadOptions)
     described = dict(zip(names, table.leading, strict=False))
     if marker_per_line:
         columns = dict(table.alleles)
+        by_name = {name.lower(): values for name, values in described.items()}
+        if not letters and {"ref", "alt"} <= by_name.keys():
+            columns = allele_columns(by_name["alt"], by_name["ref"])
         for name, values in described.items():
             if _CHROMOSOME.fullmatch(name):
                 columns["chromosome"] = values
@@ -95,7 +100,12 @@ def read_genotype_table(path: FilePath, lines: list[Line], options: ReadOptions)
     else:
         by_name = {name.lower(): values for name, values in described.items()}
         samples = sample_ids(
-            by_name.get("iid", by_name.get("id", table.leading[0])), path, by_name.get("fid")
+            next(
+                (by_name[name] for name in ID_NAMES + LIKELY_ID_NAMES if name in by_name),
+                table.leading[0],
+            ),
+            path,
+            by_name.get("fid"),
         )
         markers = (
             named_markers(names[leading:], table.alleles, path)

@@ -115,6 +115,11 @@ def read_letters(
             f"{body.path} mixes calls of one and of several letters "
             f"({examples(sorted(spelt, key=len))}). It may have been cut."
         )
+    if "B" in (letters := {allele for call in calls for allele in call}) and letters - {"A", "B"}:
+        raise InputError(
+            f"{body.path} has {examples(sorted(letters - {'A', 'B'}))} among calls of A and B. "
+            'Where they stand for "not A" or "not B", set the option "missing_calls".'
+        )
     note_multiallelic(table["counted_allele"])
     return Table(stored, np.concatenate(leading).T, max(map(len, calls)) or 2, dict(table.items()))
 

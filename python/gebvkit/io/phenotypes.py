@@ -10,13 +10,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gebvkit.data.ids import as_text
+from gebvkit.data.missing_codes import suspected_code
 from gebvkit.errors import InputError, examples
 from gebvkit.io.tables import ID_NAMES, LIKELY_ID_NAMES, MISSING_WORDS, read_table
 from gebvkit.io.text import FilePath
 
 # Missing among numbers, but possible levels of a factor.
-_NO_NUMBER = frozenset({"-", "--", "\N{EN DASH}", "\N{EM DASH}", "*", "nd", "n.d.", "none"})
-_USUAL_CODES = (-9, -99, -99.9, -999, -999.9, -9999, -99999, 99, 999, 999.9, 9999, 99999)
+_NO_NUMBER = frozenset({"-", "--", "\N{EN DASH}", "\N{EM DASH}", "*", "nd", "n.d."})
 _TASSEL_TAGS = {"<trait>", "<phenotype>"}
 
 
@@ -161,14 +161,11 @@ def numeric_column(table: pd.DataFrame, name: str, *, real: Iterable[float] = ()
             f"{_first_cell(values[wrong])}, which is not a number. Correct it, or add it to the "
             'option "missing".'
         )
-    others = numbers[~numbers.isin(_USUAL_CODES)].dropna()
-    for code in np.intersect1d(numbers, np.setdiff1d(_USUAL_CODES, list(real))):
-        if _stands_apart(code, others):
-            raise InputError(
-                f"{_first_cell(values[numbers.to_numpy() == code])}, far from its other values "
-                f"({others.min():g} to {others.max():g}). If {code:g} means no record, add it to "
-                'the option "missing"; if it was measured, add it to the option "real".'
-            )
+    real = [float(value) for value in real]
+    if suspect := suspected_code(numbers, real):
+        code, advice = suspect
+        raise InputError(f"{_first_cell(values[numbers.to_numpy() == code])}, {advice}.")
+    numbers.attrs = numbers.attrs | {"real": real}
     return numbers
 
 
@@ -275,12 +272,6 @@ def _decimal_mark(columns: dict[str, _Column], separator: str, path: str) -> str
                 'mark may set off decimals or thousands. Set the option "decimal" to "." or ",".'
             )
     return "."
-
-
-def _stands_apart(code: float, others: pd.Series) -> bool:
-    """Whether a code is the only negative value, or lies 3 standard deviations beyond the rest."""
-    gap = max(others.min() - code, code - others.max())
-    return bool(code < 0 <= others.min() or gap > 3 * others.std())
 
 
 def _source_of(values: pd.Series) -> _Source | None:

@@ -60,6 +60,8 @@ def read_fields(path: FilePath, *widths: int) -> NDArray[np.object_]:
 
 def write_bed(genotypes: Genotypes, path: FilePath) -> None:
     """Writes PATH.bed, .bim and .fam, with the counted allele as A1, and no parents or sexes."""
+    if 0 in genotypes.shape:
+        raise InputError("there are no genotypes to write.")
     if not genotypes.calls.packed or genotypes.ploidy != 2:
         raise InputError("a .bed file holds only diploid calls of 0, 1 and 2, not dosages.")
     (n, p), samples, markers = genotypes.shape, genotypes.samples.astype(str), genotypes.markers

@@ -25,6 +25,10 @@ def read_ped(path: FilePath, map_path: FilePath, first: Line, options: ReadOptio
     joined = len(first.fields(" ")) == 6 + len(ids)
     body = Body(path, 0, " ", 6, len(ids), marker_per_line=False, fields_per_call=2 - joined)
     table = read_letters(body, options, _ped_call)
+    if set(pd.concat(map(pd.Series, table.alleles.values())).dropna()) == {"1"}:
+        raise InputError(
+            f"{path} has only the alleles 0 and 1, but in a .ped file 0 means missing."
+        )
     places = whole_numbers(positions, map_path)
     columns = {"chromosome": chromosomes, "position": places} | table.alleles
     samples = sample_ids(table.leading[1], path, table.leading[0])

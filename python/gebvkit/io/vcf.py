@@ -103,7 +103,11 @@ def _read(reader: Any, path: Path, contigs: list[str], options: ReadOptions) -> 
     markers = named_markers(ids, columns | allele_columns(counted, other), path)
     note_multiallelic(markers["counted_allele"])
     return Genotypes(
-        calls, sample_ids(names, path), markers, options.ploidy or doses.ploidy or 2, str(path)
+        calls,
+        sample_ids(names, path),
+        markers,
+        max(options.ploidy or 0, doses.ploidy) or 2,
+        str(path),
     )
 
 

@@ -21,7 +21,7 @@ from gebvkit.data.quality import QualityControl
 from gebvkit.data.records import training_problem
 from gebvkit.errors import InputError
 from gebvkit.io.archive import write_archive
-from gebvkit.models.effects import effect_table, individual_terms, record_effects
+from gebvkit.models.effects import effect_table, record_effects, without_individuals
 from gebvkit.models.scoring import MIN_COVERAGE, Leniency, MarkerScore
 from gebvkit.runtime import blas_threads, job
 
@@ -97,7 +97,10 @@ class Model(RegressorMixin, BaseEstimator, ABC):
         self.trait_, self.mean_ = problem.trait, problem.mean
         self.n_records_, self.n_individuals_ = len(problem), len(problem.first_records)
         self.n_features_in_ = len(self.markers_)
-        self._individual_terms, self._source = individual_terms(problem), problem.genotypes.source
+        self._shareable = {
+            "fixed_effects_": without_individuals(self.fixed_effects_, problem.fixed, problem),
+            "random_effects_": without_individuals(self.random_effects_, problem.random, problem),
+        }
         return self
 
     @abstractmethod
@@ -143,7 +146,12 @@ class Model(RegressorMixin, BaseEstimator, ABC):
             candidates = Genotypes.of_ids((relatives if chosen is None else chosen).rename("id"))
         else:
             raise InputError(f"{type(self).__name__} needs the candidates' genotypes.")
-        leniency = Leniency(min_coverage, trust_coding or candidates.source == self._source)
+        if len(candidates) == 0:
+            raise InputError("there are no candidates.")
+        same_source = candidates.markers.index.is_(
+            self.markers_.index
+        ) and candidates.markers.equals(self.markers_)
+        leniency = Leniency(min_coverage, trust_coding, same_source)
         with job(self.n_jobs), blas_threads():
             values = self._values(candidates, leniency, reliability)
         return pd.DataFrame(values, candidates.samples)
@@ -212,9 +220,7 @@ class Model(RegressorMixin, BaseEstimator, ABC):
     def contents(self, reliability: bool) -> dict[str, Any]:
         """What a model file holds."""
         fitted = {name: value for name, value in vars(self).items() if name.endswith("_")}
-        for name in ("fixed_effects_", "random_effects_"):
-            fitted[name] = fitted[name][~fitted[name]["term"].isin(self._individual_terms)]
-        fitted |= {"_individual_terms": [], "_source": None} | self._stored(reliability)
+        fitted |= getattr(self, "_shareable", {}) | self._stored(reliability)
         # A scheme may hold individuals' labels, so parameters that are objects are left out.
         parameters = {k: v for k, v in self.get_params(deep=False).items() if _is_plain(v)}
         return {"method": type(self).__name__, "parameters": parameters, "fitted": fitted}

@@ -117,15 +117,16 @@ class BayesianModel(LinearModel):
     ) -> tuple[list[Any], float, float]:
         """An estimated scale is centred on a heritability of one half."""
         variance, n_markers = regression.residual_variance or 1.0, problem.genotypes.shape[1]
+        of_records = variance / problem.weights.mean()  # `variance` is that at weight 1
         markers = _core.PriorSettings(
             self._slab,
             checked_number(self.df, "df"),
             None if self.pi is None else checked_number(self.pi, "pi", "[0, 1)"),
             None if self.scale is None else checked_number(self.scale, "scale"),
-            variance / 2 / (regression.variances[:n_markers].sum() or 1.0),
+            of_records / 2 / (regression.variances[:n_markers].sum() or 1.0),
         )
         factor = _core.PriorSettings(
-            _core.Slab.SHARED_VARIANCE, _FACTOR_DF, 0.0, None, variance / 4
+            _core.Slab.SHARED_VARIANCE, _FACTOR_DF, 0.0, None, of_records / 4
         )
         residual_scale = variance / 4 if self.residual_scale is None else self.residual_scale
         return (

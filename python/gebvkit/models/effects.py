@@ -37,7 +37,19 @@ def record_effects(terms: pd.DataFrame, table: pd.DataFrame, random: bool) -> Fl
     return total
 
 
-def individual_terms(problem: TrainingProblem) -> list[str]:
-    """The factors that have a level for each individual, and so tell of its records."""
-    sizes = pd.concat([problem.fixed.sizes, problem.random.sizes])
-    return list(sizes.index[sizes >= len(problem.first_records)])
+def without_individuals(
+    table: pd.DataFrame, design: Design, problem: TrainingProblem
+) -> pd.DataFrame:
+    """The levels that hold one individual tell of its records, so each factor's become one."""
+    if table.empty:
+        return table
+    entries, n = design.matrix.tocoo(), len(problem.first_records)
+    held = np.unique(entries.col.astype(np.int64) * n + problem.individual[entries.row]) // n
+    personal = table["level"].notna() & (np.bincount(held, minlength=len(table)) <= 1)
+    if not personal.any():
+        return table
+    sums = table[personal].eval("effect = effect * mean").groupby("term")[["mean", "effect"]].sum()
+    pooled = (
+        sums.eval("effect = effect / mean").reset_index().assign(level="(levels of one individual)")
+    )
+    return pd.concat([table[~personal], pooled], ignore_index=True)

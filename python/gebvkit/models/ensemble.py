@@ -31,7 +31,7 @@ class Ensemble(Model):
     """Combines models by how well their mean predicts in cross-validation of the training data.
 
     The weights are a posterior mean. Their prior gives the first model half, so that it leads when
-    the data cannot tell the models apart.
+    the data cannot tell the models apart. All models train on the genotyped individuals alone.
 
     Args:
         models: gebvkit models by name. None: RR-BLUP, a Gaussian kernel, and BayesB with effects

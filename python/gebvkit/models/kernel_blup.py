@@ -1,5 +1,6 @@
 """BLUP with one or several relationship matrices."""
 
+import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import reduce
@@ -14,7 +15,7 @@ from gebvkit.data.genotypes import Genotypes
 from gebvkit.data.ids import as_text, ids_of
 from gebvkit.data.pedigree import Pedigree
 from gebvkit.data.problem import TrainingProblem
-from gebvkit.errors import InputError, examples
+from gebvkit.errors import GebvkitWarning, InputError, examples
 from gebvkit.models import kernels
 from gebvkit.models.base import Model, Values
 from gebvkit.models.reliability import (
@@ -181,6 +182,9 @@ class KernelBLUP(VarianceComponents, Model):
             raise InputError(
                 f"the pedigree has {examples(pedigree.ids)}, but none of {examples(self._ids)}."
             )
+        if len(new := self._ids.difference(pedigree.ids)):
+            message = f"{len(new):,} individuals are not in the pedigree, and count as founders"
+            warnings.warn(f"{message}: {examples(new)}.", GebvkitWarning, stacklevel=2)
         pedigree = pedigree.with_founders(self._ids.union(self._genotypes.samples))
         if kind == "pedigree":
             return kernels.Numerator(pedigree, self._ids)

@@ -10,6 +10,7 @@ import gebvkit._core as _core
 from gebvkit.data.centred import CentredCalls, Floats
 from gebvkit.data.genotypes import Genotypes
 from gebvkit.data.problem import TrainingProblem
+from gebvkit.errors import InputError
 from gebvkit.models.base import Model, Values
 from gebvkit.models.scoring import Leniency
 
@@ -24,6 +25,10 @@ class LinearModel(Model):
 
     def _fit(self, problem: TrainingProblem) -> tuple[Floats, Floats]:
         regression, effects = self._solve(problem)
+        if not np.isfinite(effects).all():
+            raise InputError(
+                "the numbers are too large or too small to compute with. Rescale them."
+            )
         self.coef_, levels = np.split(effects, [problem.genotypes.shape[1]])
         self.marker_means_ = regression.means
         self.marker_variances_ = regression.variances[: len(self.coef_)]

@@ -1,11 +1,12 @@
 """Applying marker effects to other genotypes, whatever their order and counted alleles."""
 
 import warnings
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
 
+import gebvkit._core as _core
 from gebvkit.data.centred import CentredCalls, Floats
 from gebvkit.data.frequencies import check_frequencies
 from gebvkit.data.genotypes import Genotypes
@@ -13,6 +14,7 @@ from gebvkit.data.matching import MarkerMatch, match_markers
 from gebvkit.errors import GebvkitWarning, InputError, examples
 
 MIN_COVERAGE = 0.8
+_FEWEST_TO_MISS_A_MARKER = 20
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,8 @@ class Leniency:
 
     min_coverage: float = MIN_COVERAGE
     trust_coding: bool = False
+    training_source: bool = False
+    """The candidates are rows of the genotypes that the model was trained on."""
 
 
 @dataclass(frozen=True)
@@ -48,14 +52,33 @@ class MarkerScore:
             )
         self._check_ploidy(genotypes, match)
         match.report()
-        self._check_coverage(genotypes, match, leniency.min_coverage)
-        if genotypes.source and not leniency.trust_coding:
-            check_frequencies(self.means, self.variances, self.n_individuals, genotypes, match)
+        calls = genotypes.calls.select_columns(np.maximum(match.columns, 0))
+        if not leniency.training_source:
+            if len(genotypes) >= _FEWEST_TO_MISS_A_MARKER:
+                uncalled = calls.moments(np.ones(len(genotypes)))[2] == 0
+                match = replace(match, columns=np.where(uncalled, -1, match.columns))
+            self._check_coverage(genotypes, match, leniency.min_coverage)
+            self._warn_of_few_calls(genotypes, calls, self.shares * match.found)
+            if genotypes.source and not leniency.trust_coding:
+                check_frequencies(self.means, self.variances, self.n_individuals, genotypes, match)
         return CentredCalls(
-            genotypes.calls.select_columns(np.maximum(match.columns, 0)),
+            calls,
             np.where(match.swapped, (self.ploidy or 0) - self.means, self.means),
             np.where(match.swapped, -1.0, 1.0) * (match.found & (self.variances > 0)),
         )
+
+    def _warn_of_few_calls(self, genotypes: Genotypes, calls: _core.Calls, shares: Floats) -> None:
+        # Raising every mean by 1 lowers a sum by the shares of just those markers that are called.
+        sums = [
+            calls.times(np.full(len(shares), mean), shares[:, None])[:, 0] for mean in (0.0, 1.0)
+        ]
+        if (poor := sums[0] - sums[1] < shares.sum() / 2).any():
+            warnings.warn(
+                f"{poor.sum():,} individuals have calls for under half of the model, so their "
+                f"values are drawn towards 0: {examples(genotypes.samples[poor])}.",
+                GebvkitWarning,
+                stacklevel=5,
+            )
 
     def _check_ploidy(self, genotypes: Genotypes, match: MarkerMatch) -> None:
         if self.ploidy and genotypes.ploidy and self.ploidy != genotypes.ploidy:

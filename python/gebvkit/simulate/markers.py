@@ -77,8 +77,10 @@ class LinkageModel:
 
     def draw(self, n_individuals: int, random_state: Seed = None) -> Genotypes:
         n, p = checked_count(n_individuals, "n_individuals", 2), len(self._factor)
-        carried = generator(random_state).random((n, p), np.float32) < 0.3
+        rng = generator(random_state)
+        carried = rng.random((n, p), np.float32) < 0.3
         latent = self._factor.T @ ((carried - np.float32(0.3)) / np.float32(np.sqrt(0.3 * 0.7))).T
+        latent += 1e-2 * rng.random(n, np.float32)  # the first markers have only a few values
         below = np.rint((1 - self._frequency) * n).astype(int).clip(1, n)
         thresholds = np.sort(latent, axis=1)[np.arange(p), below - 1]
         with job():

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gebvkit import simulate
+import gebvkit.simulate as simulate
 from gebvkit.cv import RandomSplit
 from gebvkit.data.genotypes import Genotypes
 from gebvkit.data.quality import marker_statistics

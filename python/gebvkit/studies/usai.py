@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from gebvkit import cv
+import gebvkit.cv as cv
 from gebvkit.evaluation.measures import correlation, slope
 from gebvkit.models.bayes import BayesA
 from gebvkit.models.lars import LassoLars, lars_path

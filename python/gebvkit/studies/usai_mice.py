@@ -11,7 +11,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from gebvkit import cv
+import gebvkit.cv as cv
 from gebvkit.data.genotypes import Genotypes
 from gebvkit.data.pedigree import Pedigree
 from gebvkit.data.quality import marker_statistics

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 import gebvkit._core as _core
-from gebvkit import simulate
+import gebvkit.simulate as simulate
 from gebvkit.cv import KFold
 from gebvkit.data.genotypes import Genotypes
 from gebvkit.data.problem import TrainingProblem
