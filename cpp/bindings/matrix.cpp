@@ -4,6 +4,7 @@
 #include "matrix/marker_matrix.hpp"
 #include "matrix/packed_calls.hpp"
 #include "matrix/pedigree.hpp"
+#include "matrix/product_columns.hpp"
 #include "runtime/parallel.hpp"
 
 namespace gebvkit {
@@ -93,6 +94,12 @@ void bind_marker_matrix(py::module_& module) {
            [](const MarkerMatrix& matrix, Index j, const Indices& others) {
              Vector products(others.size());
              matrix.cross_products(j, others, products.data());
+             return products;
+           })
+      .def("product_column",
+           [](const MarkerMatrix& matrix, Index j) {
+             Vector products(matrix.cols());
+             ProductColumns(matrix).compute(j, products.data());
              return products;
            })
       .def("column_gram", gram(&MarkerMatrix::column_gram, &MarkerMatrix::cols))

@@ -6,6 +6,7 @@
 namespace gebvkit {
 
 const Kernels GEBVKIT_KERNELS = {kTargetName, kRealKernels<float>, kRealKernels<double>,
-                                 count_codes, squared_distances,   pair_sums};
+                                 count_codes, squared_distances,   pair_sums,
+                                 sum_codes};
 
 }  // namespace gebvkit

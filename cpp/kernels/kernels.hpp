@@ -53,6 +53,9 @@ struct PairSums {
 /// Bytes of scratch space that `pair_sums` needs for each byte of a column.
 constexpr Index kPairScratch = 6;
 
+/// The most bytes of each column that one call of `sum_codes` takes.
+constexpr Index kStripBytes = 1024;
+
 struct Kernels {
   const char* name;
   RealKernels<float> float32;
@@ -65,6 +68,11 @@ struct Kernels {
   /// out[k] = the sums of columns[which[k]] against `target`.
   void (*pair_sums)(const Byte* const* columns, const Index* which, Index count, const Byte* target,
                     Index bytes, Byte* scratch, PairSums* out);
+  /// For each call in `bytes` bytes from `offset`, adds `factor` times the sum of its codes over
+  /// the columns to `codes` and, unless that is null, times the number of missing ones to
+  /// `missing`.
+  void (*sum_codes)(const Byte* const* columns, Index count, Index offset, Index bytes,
+                    double factor, double* codes, double* missing);
 };
 
 extern const Kernels baseline_kernels;

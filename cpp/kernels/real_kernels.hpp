@@ -168,6 +168,7 @@ template <class Real>
 void add_columns(const Real* const* columns, const Real* factors, Index count, Real* vector,
                  Index begin, Index end) {
   Index k = 0;
+  for (; k + 8 <= count; k += 8) add_group<8>(columns + k, factors + k, vector, begin, end);
   for (; k + 4 <= count; k += 4) add_group<4>(columns + k, factors + k, vector, begin, end);
   for (; k < count; ++k) add_group<1>(columns + k, factors + k, vector, begin, end);
 }

@@ -7,7 +7,8 @@ namespace gebvkit {
 MarkerMatrix::MarkerMatrix(CallsPtr calls, const Vector& weights)
     : calls_(std::move(calls)),
       centring_(calls_->centre(weights)),
-      float_weights_(centring_.weights.cast<float>()) {}
+      float_weights_(centring_.weights.cast<float>()),
+      complete_(centring_.weights.size() == 0 && (centring_.observed.array() == rows()).all()) {}
 
 Vector MarkerMatrix::transpose_times(const Vector& vector) const {
   const Vector whole_blocks = padded(vector);

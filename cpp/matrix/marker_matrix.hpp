@@ -39,6 +39,7 @@ class MarkerMatrix {
   /// columns' X
   Matrix products_with(const SparseMatrix& columns) const;
 
+  bool is_complete() const { return complete_; }
   bool has_integer_products() const {
     return calls_->form() == Calls::Form::kPacked && centring_.weights.size() == 0;
   }
@@ -52,6 +53,7 @@ class MarkerMatrix {
   CallsPtr calls_;
   Centring centring_;
   VectorOf<float> float_weights_;
+  bool complete_;  ///< unweighted, with no call missing
 };
 
 }  // namespace gebvkit

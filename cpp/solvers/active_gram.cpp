@@ -19,7 +19,12 @@ ActiveGram::ActiveGram(const Regression& regression)
       all_(sequence(0, regression.predictors())),
       padded_size_(round_up(regression.predictors(), kRowBlock)),
       most_columns_(std::min(regression.markers().rows() / kRowsPerKeptEntry,
-                             kMostCacheBytes / 8 / padded_size_)) {}
+                             kMostCacheBytes / 8 / padded_size_)) {
+  const MarkerMatrix& markers = regression.markers();
+  if (markers.has_integer_products() && markers.rows() * markers.cols() / 4 <= kMostCacheBytes) {
+    product_columns_ = std::make_unique<ProductColumns>(markers);
+  }
+}
 
 void ActiveGram::add(Index predictor) {
   active_.push_back(predictor);
@@ -35,12 +40,22 @@ void ActiveGram::add(Index predictor) {
   }
   double* column = columns_.emplace_back(spare_.back());
   spare_.pop_back();
-  const Index size = std::ssize(all_);
+  compute_column(predictor, column);
+}
+
+void ActiveGram::compute_column(Index predictor, double* column) const {
+  const Index size = std::ssize(all_), markers = regression_.markers().cols();
   std::fill(column + size, column + padded_size_, 0.0);
-  parallel_ranges(size, 4 * grain_for(regression_.markers().rows()), [&](Index begin, Index end) {
-    regression_.cross_products(predictor, IndexSpan(all_).subspan(begin, end - begin),
-                               column + begin);
-  });
+  Index done = 0;
+  if (product_columns_ && predictor < markers) {
+    product_columns_->compute(predictor, column);
+    regression_.project(predictor, Eigen::Map<Vector>(column, done = markers));
+  }
+  parallel_ranges(
+      size - done, 4 * grain_for(regression_.markers().rows()), [&](Index begin, Index end) {
+        regression_.cross_products(predictor, IndexSpan(all_).subspan(done + begin, end - begin),
+                                   column + done + begin);
+      });
 }
 
 void ActiveGram::remove(Index position) {

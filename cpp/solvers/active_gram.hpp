@@ -1,5 +1,6 @@
 #pragma once
 
+#include "matrix/product_columns.hpp"
 #include "solvers/regression.hpp"
 
 namespace gebvkit {
@@ -23,7 +24,10 @@ class ActiveGram {
   void multiply(const Vector& coefficients, Vector& out) const;
 
  private:
+  void compute_column(Index predictor, double* column) const;
+
   const Regression& regression_;
+  std::unique_ptr<ProductColumns> product_columns_;
   Indices all_, active_;
   Index padded_size_, most_columns_;
   bool keeping_columns_ = true;

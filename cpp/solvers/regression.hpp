@@ -128,6 +128,11 @@ class Regression {
 
   /// out[k] = x_j' M x_others[k]
   void cross_products(Index j, IndexSpan others, double* out) const;
+  /// Turns marker j's products with all markers under W into those under M.
+  void project(Index j, Eigen::Ref<Vector> products) const {
+    if (!intercept_only())
+      products -= loadings_.leftCols(products.size()).transpose() * loadings_.col(j);
+  }
   /// The lower triangle of X' M X over all predictors.
   Matrix gram() const;
 

@@ -26,7 +26,7 @@ def test_fit_and_predict_give_the_values_of_the_python_api_best_first(run):
     assert list(ranked["rank"]) == list(range(1, 121))
 
 
-@pytest.mark.parametrize("method", ["rrblup", "lars"])
+@pytest.mark.parametrize("method", ["rrblup", "lars --repeats 10"])
 def test_the_mice_get_the_same_values_shuffled_reordered_and_swapped(run, shared, method):
     mice = shared / "data" / "mice_hs"
     run(

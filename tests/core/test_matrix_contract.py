@@ -79,6 +79,8 @@ def test_products_equal_those_of_the_centred_imputed_matrix(form, case):
         assert_allclose(matrix.products_with(columns), columns.T @ Z, **exact)
         assert_allclose(matrix.cross_products(j, np.arange(p)[::-1]), gram[j, ::-1], **exact)
         assert_allclose(matrix.column_gram(), gram, **exact)
+        if stored.packed and (weights == 1).all():
+            assert_allclose(matrix.product_column(j), gram[j], **exact)
         if n < 2000:
             assert_allclose(matrix.row_gram(), Z @ Z.T, **exact)
 
@@ -91,6 +93,10 @@ def test_integer_sums_do_not_overflow_on_the_largest_terms():
     Z = centred(X)
     assert_allclose(matrix.cross_products(0, [1]), Z[:, 0] @ Z[:, 1], atol=1e-8)
     assert_allclose(matrix.cross_products(2, [3]), Z[:, 2] @ Z[:, 3], atol=1e-8)
+    X = np.full((400, 4200), np.nan)
+    X[200:], X[:190, 0], X[190:, 0] = calls(200, 4200), 0, 2
+    matrix = _core.MarkerMatrix(_core.Calls.from_array(X), np.ones(len(X)))
+    assert_allclose(matrix.product_column(0), centred(X)[:, 0] @ centred(X), atol=1e-8)
 
 
 @pytest.mark.skipif(_core.instruction_set == "baseline", reason="the baseline is being tested")

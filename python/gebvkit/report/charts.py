@@ -40,6 +40,8 @@ def draw(table: pd.DataFrame, chart: Chart, title: str) -> Figure:
             title=", ".join(names), xlabel=chart.x.replace("_", " "), ylabel=part["measure"].iloc[0]
         )
         drawn = _KINDS[chart.kind](axes, part, chart)
+        if chart.kind in ("spikes", "heat map"):
+            axes.label_outer()
     for axes in grid[len(panels) :]:
         axes.remove()
     if chart.kind == "heat map":
