@@ -1,6 +1,6 @@
 """Times read_genotypes beside other readers on simulated files, and prints a Markdown table.
 
-python bench/reading.py [INDIVIDUALS MARKERS] [--alone]
+python bench/reading.py [INDIVIDUALS MARKERS] [--alone]    (on Linux)
 """
 
 import argparse

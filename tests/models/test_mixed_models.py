@@ -204,7 +204,7 @@ def test_cross_validation_keeps_an_individuals_records_together():
 
 
 @pytest.mark.parametrize("missing", [0, 0.05])
-@pytest.mark.parametrize("model", [gk.RRBLUP(), gk.KernelBLUP("gaussian")], ids=str)
+@pytest.mark.parametrize("model", [gk.RRBLUP(), gk.KernelBLUP("gaussian"), gk.Lasso(0.1)], ids=str)
 def test_several_traits_are_each_fitted_as_if_alone(model, missing):
     genotypes, table = population(missing=missing)
     traits = table[["gain"]].assign(

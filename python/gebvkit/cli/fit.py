@@ -9,6 +9,7 @@ from gebvkit.cli.genotypes import Quality, Reading
 from gebvkit.cli.methods import METHOD_HELP, build_model
 from gebvkit.cli.options import (
     GenotypeFile,
+    Scheduler,
     Seed,
     Threads,
     check_output,
@@ -50,6 +51,7 @@ def fit(
     ] = False,
     seed: Seed = 1,
     threads: Threads = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Fit a model to a reference population, and save it."""
     model = build_model(method, seed, threads, records.ancestry)
@@ -68,7 +70,7 @@ def fit(
     for path in outputs.values():
         check_output(path, genotypes, records.phenotypes, records.pedigree)
     reference = reading.read(genotypes, known_samples=traits.index)
-    with gk.show_progress():
+    with gk.cluster(scheduler), gk.show_progress():
         for trait, fitted in gk.fit_traits(
             model, reference, traits, quality=quality.build(), **arguments
         ).items():

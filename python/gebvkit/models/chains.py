@@ -27,9 +27,7 @@ class Checkpoint:
     @classmethod
     def of(cls, model: Any, problem: TrainingProblem) -> "Checkpoint":
         if problem.shared:
-            raise InputError(
-                "a checkpoint keeps one fit, so it cannot serve folds or several traits."
-            )
+            raise InputError("a checkpoint keeps one fit, so it cannot serve several folds.")
         settings = model.get_params() | {"checkpoint": None, "n_jobs": None}
         if not isinstance(settings["random_state"], int):
             settings["random_state"] = None
