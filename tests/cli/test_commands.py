@@ -81,6 +81,16 @@ def test_a_mistake_gets_one_paragraph_and_no_output(run, command, cause):
     assert not Path("m").exists()
 
 
+def test_a_code_for_missing_can_be_declared_missing_or_real(run):
+    records = pd.read_csv("records.csv", index_col=0)
+    records.loc["cow0004", "gain"] = -99
+    records.to_csv("records.csv")
+    command = "fit herd.bed records.csv --trait gain -o m"
+    assert "--missing" in run(command, status=1).err
+    assert "119 records" in run(f"{command} --missing -99").err
+    assert "120 records" in run(f"{command} --real -99").err
+
+
 def test_the_demo_compares_methods_and_ranks_candidates(run):
     out = run("demo").out
     accuracies = {

@@ -77,7 +77,7 @@ def training_problem(
     terms = _optional_columns(labels, fixed, "fixed")
     kept = np.flatnonzero(_usable_records(ids, values, weights, found, terms, offered))
     kept = kept[np.argsort(found[kept], kind="stable")]
-    _refuse_missing_codes(records.iloc[kept])
+    _refuse_missing_codes(records.iloc[kept], getattr(y, "attrs", {}).get("real", ()))
     factors = _optional_columns(labels, random, "random").iloc[kept]
     if permanent_environment:
         if ids[kept].is_unique:
@@ -155,8 +155,8 @@ def _record_series(y: Any) -> pd.Series:
     return numbers
 
 
-def _refuse_missing_codes(records: pd.Series) -> None:
-    if suspect := suspected_code(records, records.attrs.get("real", ())):
+def _refuse_missing_codes(records: pd.Series, real: list[float]) -> None:
+    if suspect := suspected_code(records, real):
         code, advice = suspect
         raise InputError(
             f'"{records.index[records == code][0]}" has the record {code:g}, {advice}. Those are '
