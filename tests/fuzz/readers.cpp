@@ -22,7 +22,8 @@ Matrix decoded(const Calls& calls) {
 
 void load_bed(std::string_view bytes, Index rows) {
   const Index cols = std::ssize(bytes) / divide_up(rows, 4);
-  const CallsPtr calls = PackedCalls::from_bed(reinterpret_cast<const Byte*>(bytes.data()), rows, cols);
+  const CallsPtr calls =
+      PackedCalls::from_bed(reinterpret_cast<const Byte*>(bytes.data()), rows, cols);
   const Matrix values = decoded(*calls);
   require(decoded(*calls->transposed()) == values.transpose());
   require(calls->centre(Vector::Ones(rows)).observed.sum() == (values.array() >= 0).count());
@@ -47,7 +48,10 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const std::string_view rest(reinterpret_cast<const char*>(data) + 3, size - 3);
   load_bed(rest, 1 + data[0]);
   try {
-    split_text(rest, {" ,\t;"[data[1] % 4], data[1] / 4 % 4, data[1] / 4 % 2, 1 + data[2] % 8, 1 + data[1] / 16 % 2}, 2 + data[1] / 128);
+    split_text(rest,
+               {" ,\t;"[data[1] % 4], data[1] / 4 % 4, data[1] / 4 % 2, 1 + data[2] % 8,
+                1 + data[1] / 16 % 2},
+               2 + data[1] / 128);
   } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): a refusal is a right answer
   }
   return 0;
