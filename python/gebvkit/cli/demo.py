@@ -6,6 +6,7 @@ from gebvkit.cli.console import as_text, note
 from gebvkit.cli.methods import build_model
 from gebvkit.cli.options import Seed, Threads
 from gebvkit.cli.predict import ranked
+from gebvkit.runtime import quiet
 
 # Settings that keep the demo short. The defaults do more.
 _METHODS = {
@@ -38,6 +39,7 @@ def demo(seed: Seed = 1, threads: Threads = None) -> None:
         start = time.perf_counter()
         with (
             gk.show_progress(),
+            quiet(),
             warnings.catch_warnings(action="ignore", category=gk.ShortChainWarning),
         ):
             model = build_model(method, seed, threads).fit(reference, records)
