@@ -76,9 +76,8 @@ def _legend(figure: Figure, axes: Any, table: pd.DataFrame, chart: Chart) -> Non
         axes.plot([], [], color="black", label="paper", **_PAPER)
     handles, labels = axes.get_legend_handles_labels()
     if handles:
-        figure.legend(
-            handles, labels, loc="outside lower center", ncols=min(5, len(labels)), frameon=False
-        )
+        columns = min(5, len(labels), int(figure.get_figwidth() // 2))
+        figure.legend(handles, labels, loc="outside lower center", ncols=columns, frameon=False)
 
 
 def _heat_map(axes: Any, part: pd.DataFrame, chart: Chart) -> Any:
