@@ -61,7 +61,7 @@ def recovery_surface(
     return beside_paper(
         table,
         ["method", "heritability", "determinedness", "measure"],
-        {("BayesB", 0.75, 1.0, limit): 0.2, ("BayesB", 0.75, 0.05, limit): 0.0},
+        {("BayesB", 0.75, 1.0, limit): 0.2},
     )
 
 
