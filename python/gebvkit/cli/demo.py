@@ -6,7 +6,6 @@ from gebvkit.cli.console import as_text, note
 from gebvkit.cli.methods import build_model
 from gebvkit.cli.options import Seed, Threads
 from gebvkit.cli.predict import ranked
-from gebvkit.runtime import quiet
 
 # Settings that keep the demo short. The defaults do more.
 _METHODS = {
@@ -25,6 +24,8 @@ _METHODS = {
 def demo(seed: Seed = 1, threads: Threads = None) -> None:
     """Simulate a breeding population, compare the methods, and rank the candidates."""
     import pandas as pd
+
+    from gebvkit.runtime import quiet
 
     population = gk.simulate.usai_population(random_state=seed)
     reference, candidates = population.reference, population.candidates
