@@ -16,6 +16,8 @@ from sklearn.model_selection import PredefinedSplit
 
 import gebvkit as gk
 
+_LASSO_OPTIONS = {"glmnet": {}, "adelie": {"bits": 32}}
+
 
 @dataclass(frozen=True)
 class Case:
@@ -25,7 +27,6 @@ class Case:
     threads: int
     scratch: Path
     iterations: int
-    samplers: list[str]
 
 
 @dataclass(frozen=True)
@@ -58,7 +59,7 @@ def within(difference: float, limit: float, what: str) -> str:
 
 
 def reml(case: Case) -> Iterator[Timing]:
-    for tool in ("janusx", "numpy", "gaston", "rrBLUP"):
+    for tool in case.peers.among("janusx", "numpy", "gaston", "rrBLUP"):
         model = gk.RRBLUP(n_jobs=case.threads)
         _, seconds = timed(model.fit, case.genotypes, case.records)
         peer = case.peers.run(tool, "reml", threads=case.threads)
@@ -69,6 +70,21 @@ def reml(case: Case) -> Iterator[Timing]:
         )
         agreement = within(difference, 1e-2, "effects and variances")
         yield Timing(label(peer), seconds, peer["seconds"], agreement)
+
+
+def reml_cv(case: Case) -> Iterator[Timing]:
+    peer = case.peers.run("numpy", "reml_cv", threads=case.threads)
+    folds = np.array(peer["folds"])
+    splits = [(np.flatnonzero(f != k), np.flatnonzero(f == k)) for f in folds for k in range(5)]
+    genotypes, records = gk.align(case.genotypes, case.records)
+    result, seconds = timed(
+        gk.cross_validate, gk.RRBLUP(), genotypes, records, cv=splits, n_jobs=case.threads
+    )
+    ours, theirs = (
+        v - records.mean() for v in (result.predictions["predicted"], peer["predicted"])
+    )
+    agreement = within(relative_difference(ours, theirs), 1e-2, "predictions")
+    yield Timing(label(peer), seconds, peer["seconds"], agreement)
 
 
 def lars_replicate(case: Case) -> Iterator[Timing]:
@@ -115,8 +131,8 @@ def scaled(case: Case) -> tuple[np.ndarray, np.ndarray]:
 def lasso_path(case: Case) -> Iterator[Timing]:
     X, scales = scaled(case)
     y = (case.records - case.records.mean()).to_numpy()
-    for tool, options in ("adelie", {"bits": 32}), ("glmnet", {}):
-        peer = case.peers.run(tool, "lasso_path", threads=case.threads, **options)
+    for tool in case.peers.among(*_LASSO_OPTIONS):
+        peer = case.peers.run(tool, "lasso_path", threads=case.threads, **_LASSO_OPTIONS[tool])
         path, seconds = timed(
             gk.enet_path, case.genotypes, case.records, alphas=peer["lambda"], n_jobs=case.threads
         )
@@ -130,9 +146,9 @@ def penalty_by_cv(case: Case, l1_ratio: float) -> Iterator[Timing]:
     """The same folds and grid. The peers scale markers once, and we in each fold."""
     folds = pd.Series(np.arange(len(case.records)) % 5, case.records.index)
     split = PredefinedSplit(folds.reindex(case.genotypes.samples, fill_value=-1))
-    for tool, options in ("glmnet", {}), ("adelie", {"bits": 32}):
+    for tool in case.peers.among(*_LASSO_OPTIONS):
         peer = case.peers.run(
-            tool, "lasso_cv", alpha=l1_ratio, folds="", threads=case.threads, **options
+            tool, "lasso_cv", alpha=l1_ratio, folds="", threads=case.threads, **_LASSO_OPTIONS[tool]
         )
         model = gk.ElasticNet(
             l1_ratio=l1_ratio, cv=split, alphas=peer["lambda"], n_jobs=case.threads
@@ -158,7 +174,7 @@ def gibbs(case: Case, bayes: type, task: str, pi: float | None) -> Iterator[Timi
     )
     model.set_params(n_iter=case.iterations, burn_in=case.iterations // 4)
     common = {"s2": scale, "s2e": half, "iters": model.n_iter, "burnin": model.burn_in, "thin": 1}
-    for tool in case.samplers:
+    for tool in case.peers.among("janusx", "BGLR"):
         runs = [
             case.peers.run(tool, task, seed=seed, threads=case.threads, **common) for seed in (1, 2)
         ]
@@ -189,4 +205,5 @@ JOBS = {
     "bayesa": partial(gibbs, bayes=gk.BayesA, task="bayesa", pi=0.0),
     "bayescpi": partial(gibbs, bayes=gk.BayesC, task="bayescpi", pi=None),
     "reml": reml,
+    "reml-cv": reml_cv,
 }

@@ -13,6 +13,7 @@ _COMMANDS = {
     "adelie": ("py-adelie/bin/python", "peer.py"),
     **dict.fromkeys(["glmnet", "rrBLUP", "gaston", "BGLR"], ("renv/bin/Rscript", "peer.R")),
 }
+TOOLS = list(_COMMANDS)
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,10 @@ class Peers:
     prefix: Path
     phenotypes: Path
     trait: str
+    chosen: list[str]
+
+    def among(self, *tools: str) -> list[str]:
+        return [tool for tool in tools if tool in self.chosen]
 
     def run(self, tool: str, task: str, **options: Any) -> dict[str, Any]:
         """The peer's `seconds`, `version` and results."""

@@ -16,6 +16,7 @@ import multiprocessing
 import sys
 import tempfile
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
@@ -23,7 +24,7 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 from bed_reader import open_bed
-from scipy import linalg, optimize, sparse
+from scipy import optimize, sparse
 from threadpoolctl import threadpool_limits
 
 if len(sys.argv) < 7:
@@ -190,34 +191,58 @@ def fit_path():
 
 
 # ---- RR-BLUP by REML ----
+def best_ridge(quad, d, rows):
+    """By REML, from the eigenvalues d and quad(ridge) = y'(XX' + ridge I)^-1 y."""
+
+    def deviance(t):
+        return (rows - 1) * (np.log(quad(np.exp(t))) + t) + np.log1p(d / np.exp(t)).sum()
+
+    bounds = np.log(d.sum() / rows) + np.array([-12, 12])
+    found = optimize.minimize_scalar(
+        deviance, bounds=bounds, method="bounded", options={"xatol": 1e-8}
+    )
+    return np.exp(found.x)
+
+
+def eigen(matrix):
+    d, U = np.linalg.eigh(matrix)  # unlike SciPy's, it lets other threads run
+    return np.maximum(d.astype(float), 0), U
+
+
 def fit_numpy():
     """One syrk and one eigendecomposition, on the smaller side of X."""
     with timed():
-        d, U = linalg.eigh(
-            X @ X.T if n <= p else X.T @ X, driver="evd", overwrite_a=True, check_finite=False
-        )
-        d = np.maximum(d.astype(float), 0)
+        d, U = eigen(X @ X.T if n <= p else X.T @ X)
         z = (yc if n <= p else yc @ X) @ U
         z2, yy = z.astype(float) ** 2, n * y.var()
 
-        def quad(ridge):  # y'(XX' + ridge I)^-1 y
+        def quad(ridge):
             return (z2 / (d + ridge)).sum() if n <= p else (yy - (z2 / (d + ridge)).sum()) / ridge
 
-        def deviance(t):
-            return (n - 1) * (np.log(quad(np.exp(t))) + t) + np.log1p(d / np.exp(t)).sum()
-
-        ridge = np.exp(
-            optimize.minimize_scalar(
-                deviance,
-                bounds=np.log(d.sum() / n) + np.array([-12, 12]),
-                method="bounded",
-                options={"xatol": 1e-8},
-            ).x
-        )
+        ridge = best_ridge(quad, d, n)
         b = U @ (z / (d + ridge)).astype(X.dtype)
         b = b @ X if n <= p else b
     var = quad(ridge) / (n - 1)
     return {"b": b, "mu": y.mean(), "var_marker": var, "var_e": var * ridge}
+
+
+def fit_numpy_cv():
+    """10 x 5 folds with REML in each, from one relationship matrix. Each thread takes a fold."""
+
+    def predict(held_out):
+        K = G[:, ~held_out] - G[:, ~held_out].mean(1, keepdims=True)
+        K -= K[~held_out].mean(0)
+        d, U = eigen(K[~held_out])
+        z = (y[~held_out] - y[~held_out].mean()) @ U
+        ridge = best_ridge(lambda ridge: (z**2 / (d + ridge)).sum(), d, len(d))
+        return y[~held_out].mean() + K[held_out] @ (U @ (z / (d + ridge)))
+
+    folds = [np.random.default_rng(repeat).permutation(n) % 5 for repeat in range(10)]
+    with timed():
+        G = X @ X.T
+        with threadpool_limits(1), ThreadPoolExecutor(opt.threads) as pool:
+            predicted = list(pool.map(predict, [of == k for of in folds for k in range(5)]))
+    return {"b": np.zeros(p), "mu": 0, "folds": folds, "predicted": np.concatenate(predicted)}
 
 
 def fit_janusx_reml():
@@ -293,7 +318,7 @@ gibbs = dict.fromkeys(["bayesa", "bayesb", "bayescpi"], fit_janusx_gibbs)
 peers = {
     "sklearn": {"lars": fit_lars},
     "adelie": paths,
-    "numpy": {"reml": fit_numpy},
+    "numpy": {"reml": fit_numpy, "reml_cv": fit_numpy_cv},
     "janusx": dict(gibbs, reml=fit_janusx_reml),
 }
 if task not in peers.get(tool, {}):

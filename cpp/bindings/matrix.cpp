@@ -4,7 +4,6 @@
 #include "matrix/marker_matrix.hpp"
 #include "matrix/packed_calls.hpp"
 #include "matrix/pedigree.hpp"
-#include "matrix/product_columns.hpp"
 #include "runtime/parallel.hpp"
 
 namespace gebvkit {
@@ -90,16 +89,11 @@ void bind_marker_matrix(py::module_& module) {
       .def("add_weighted64", add_weighted(double{}))
       .def("transpose_times", &MarkerMatrix::transpose_times, WithoutGil())
       .def("products_with", &MarkerMatrix::products_with)
+      .def("row_gram_times", &MarkerMatrix::row_gram_times, WithoutGil())
       .def("cross_products",
            [](const MarkerMatrix& matrix, Index j, const Indices& others) {
              Vector products(others.size());
              matrix.cross_products(j, others, products.data());
-             return products;
-           })
-      .def("product_column",
-           [](const MarkerMatrix& matrix, Index j) {
-             Vector products(matrix.cols());
-             ProductColumns(matrix).compute(j, products.data());
              return products;
            })
       .def("column_gram", gram(&MarkerMatrix::column_gram, &MarkerMatrix::cols))

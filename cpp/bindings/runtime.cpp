@@ -24,6 +24,10 @@ void bind_runtime(py::module_& module) {
   make_fork_safe();
 
   module.attr("instruction_set") = kernels().name;
+  py::list names;
+  for (const Kernels* const* set = supported_kernels(); *set != nullptr; ++set)
+    names.append((*set)->name);
+  module.attr("instruction_sets") = names;
   module.def("default_threads", &default_threads);
   module.def("require_memory", &require_memory);
   py::class_<Job>(module, "Job")

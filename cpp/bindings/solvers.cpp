@@ -31,20 +31,23 @@ void bind_solvers(py::module_& module) {
       .def_readonly("ratios", &BlupFit::ratios)
       .def_readonly("residual_variance", &BlupFit::residual_variance)
       .def_readonly("covariance", &BlupFit::covariance)
+      .def_readonly("monte_carlo_covariance", &BlupFit::monte_carlo_covariance)
       .def_readonly("at_boundary", &BlupFit::at_boundary)
       .def_readonly("effects", &BlupFit::effects)
       .def_readonly("individual_weights", &BlupFit::individual_weights);
   py::class_<Blup>(module, "Blup")
       .def(py::init([](const Regression& regression, const std::vector<Fortran>& kernels,
-                       const Indices& factor_sizes, const Vector& given) {
-        Blup::Kernels views;
-        for (const Fortran& kernel : kernels) {
-          views.emplace_back(
-              Eigen::Map<const Matrix>(kernel.data(), kernel.shape(0), kernel.shape(1)));
-        }
-        const py::gil_scoped_release released;
-        return Blup(regression, views, factor_sizes, given);
-      }))
+                       const Indices& factor_sizes, const Vector& given,
+                       const std::optional<Random::State>& seed) {
+             Blup::Kernels views;
+             for (const Fortran& kernel : kernels) {
+               views.emplace_back(
+                   Eigen::Map<const Matrix>(kernel.data(), kernel.shape(0), kernel.shape(1)));
+             }
+             const py::gil_scoped_release released;
+             return Blup(regression, views, factor_sizes, given, seed);
+           }),
+           py::arg(), py::arg(), py::arg(), py::arg(), py::arg("seed") = py::none())
       .def_static("works_on_rows", &Blup::works_on_rows)
       .def("fit", &Blup::fit, WithoutGil())
       .def("explained_variance", &Blup::explained_variance, WithoutGil());

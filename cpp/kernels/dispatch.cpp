@@ -1,7 +1,6 @@
 #include <cstdlib>
 #include <stdexcept>
 #include <string>
-#include <vector>
 
 #include "kernels/kernels.hpp"
 
@@ -9,24 +8,29 @@ namespace gebvkit {
 namespace {
 
 const Kernels& choose_kernels() {
-  std::vector<const Kernels*> supported{&baseline_kernels};
-#ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
-    supported.push_back(&avx2_kernels);
-  }
-#endif
-  const char* wanted = std::getenv("GEBVKIT_ISA");
-  if (wanted == nullptr || *wanted == '\0') return *supported.back();
+  const char* setting = std::getenv("GEBVKIT_ISA");
+  const std::string wanted = setting == nullptr ? "" : setting;
   std::string names;
-  for (const Kernels* candidate : supported) {
-    if (std::string(wanted) == candidate->name) return *candidate;
-    names += std::string(" ") + candidate->name;
+  for (const Kernels* const* set = supported_kernels(); *set != nullptr; ++set) {
+    if (wanted.empty() ? set[1] == nullptr : wanted == (*set)->name) return **set;
+    names += std::string(" ") + (*set)->name;
   }
-  throw std::invalid_argument("GEBVKIT_ISA is \"" + std::string(wanted) +
+  throw std::invalid_argument("GEBVKIT_ISA is \"" + wanted +
                               "\", but this processor runs only:" + names);
 }
 
 }  // namespace
+
+const Kernels* const* supported_kernels() {
+  static const Kernels* const supported[] = {
+      &baseline_kernels,
+#ifdef __x86_64__
+      __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? &avx2_kernels : nullptr,
+      __builtin_cpu_supports("avx512bw") ? &avx512_kernels : nullptr,
+#endif
+      nullptr};
+  return supported;
+}
 
 const Kernels& kernels() {
   static const Kernels& chosen = choose_kernels();

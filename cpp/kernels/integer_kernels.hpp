@@ -34,9 +34,7 @@ inline void accumulate(Index bytes, double* sums, auto&& step) {
     for (int k = 0; k < kSums; ++k) totals[k] += sum_bytes(counters[k]);
   }
   for (int k = 0; k < kSums; ++k) {
-    std::int64_t total = 0;
-    for (Index lane = 0; lane < kLanes<std::uint64_t>; ++lane) total += totals[k][lane];
-    sums[k] = static_cast<double>(total);
+    sums[k] = static_cast<double>(static_cast<std::int64_t>(sum_lanes<std::uint64_t>(totals[k])));
   }
 }
 
@@ -93,53 +91,6 @@ inline void pair_sums(const Byte* const* columns, const Index* which, Index coun
     });
     out[k] = {sums[0], sums[1], sums[2], sums[3]};
   }
-}
-
-/// Sums the two-bit fields of of(calls) over the columns: five columns in half bytes, those sums
-/// 17 at a time in bytes, and those in words.
-inline void sum_fields(const Byte* const* columns, Index count, Index offset, Index bytes,
-                       double factor, double* out, auto&& of) {
-  constexpr Index kGroup = 5, kBatch = 17 * kGroup;
-  alignas(kVectorBytes) static constexpr Byte kNoCalls[kStripBytes] = {};
-  alignas(kVectorBytes) Byte partial[4][kStripBytes];
-  alignas(kVectorBytes) std::int32_t totals[4][kStripBytes];
-  for (auto& field : totals) __builtin_memset(field, 0, bytes * sizeof *field);
-  for (Index batch = 0; batch < count; batch += kBatch) {
-    for (auto& field : partial) __builtin_memset(field, 0, bytes);
-    for (Index first = batch; first < count && first < batch + kBatch; first += kGroup) {
-      const auto column_at = [&](Index k) { return k < count ? columns[k] + offset : kNoCalls; };
-      const Byte *group[kGroup], *next[kGroup];
-      for (Index k = 0; k < kGroup; ++k)
-        group[k] = column_at(first + k), next[k] = column_at(first + kGroup + k);
-      for (Index at = 0; at < bytes; at += kVectorBytes) {
-        for (const Byte* column : next) __builtin_prefetch(column + at);
-        Words halves[2] = {};
-        for (const Byte* column : group) {
-          const Words fields = of(load<Words>(column + at));
-          halves[0] += fields & 0x33333333U;
-          halves[1] += fields >> 2 & 0x33333333U;
-        }
-        for (int field = 0; field < 4; ++field) {
-          const Words sum = halves[field % 2] >> 4 * (field / 2) & 0x0f0f0f0fU;
-          store(partial[field] + at, load<Words>(partial[field] + at) + sum);
-        }
-      }
-    }
-    for (int field = 0; field < 4; ++field) {
-      for (Index at = 0; at < bytes; ++at) totals[field][at] += partial[field][at];
-    }
-  }
-  for (Index at = 0; at < bytes; ++at) {
-    for (int field = 0; field < 4; ++field) out[4 * at + field] += factor * totals[field][at];
-  }
-}
-
-inline void sum_codes(const Byte* const* columns, Index count, Index offset, Index bytes,
-                      double factor, double* codes, double* missing) {
-  sum_fields(columns, count, offset, bytes, factor, codes, [](Words calls) { return calls; });
-  if (missing == nullptr) return;
-  sum_fields(columns, count, offset, bytes, factor, missing,
-             [](Words calls) { return calls & calls >> 1 & 0x55555555U; });
 }
 
 }  // namespace

@@ -6,7 +6,6 @@
 namespace gebvkit {
 
 const Kernels GEBVKIT_KERNELS = {kTargetName, kRealKernels<float>, kRealKernels<double>,
-                                 count_codes, squared_distances,   pair_sums,
-                                 sum_codes};
+                                 count_codes, squared_distances,   pair_sums};
 
 }  // namespace gebvkit

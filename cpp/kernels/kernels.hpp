@@ -13,15 +13,19 @@ using Index = std::ptrdiff_t;
 using Byte = std::uint8_t;
 
 constexpr int kMissingCode = 3;
-constexpr Index kRowBlock = 32;   ///< Vectors are padded to a multiple of this many entries,
-constexpr Index kByteBlock = 32;  ///< and packed columns to a multiple of this many bytes.
+// Model files hold padded columns, so these two are part of their format.
+constexpr Index kRowBlock = 64;   ///< Vectors are padded to a multiple of this many entries,
+constexpr Index kByteBlock = 64;  ///< and packed columns to a multiple of this many bytes.
 
-/// `values` is what each of the four codes stands for, so decoding also centres and imputes.
+/// Each code stands for a given value, so decoding also centres and imputes. The values are
+/// separate arguments because those stay in registers: a table in memory would stall every call.
 template <class Real>
 struct PackedKernels {
-  Real (*dot)(const Byte* codes, const Real* values, const Real* vector, Index rows);
+  /// A missing call is 0.
+  Real (*dot)(const Byte* codes, Real v0, Real v1, Real v2, const Real* vector, Index rows);
   /// vector += column, times `weights` row by row unless they are null.
-  void (*add)(const Byte* codes, const Real* values, const Real* weights, Real* vector, Index rows);
+  void (*add)(const Byte* codes, Real v0, Real v1, Real v2, Real missing, const Real* weights,
+              Real* vector, Index rows);
 };
 
 /// The same for a column of numbers, taken about `mean`. NaN counts as the mean.
@@ -37,9 +41,6 @@ struct RealKernels {
   PackedKernels<Real> packed;
   DenseKernels<float, Real> dense32;
   DenseKernels<double, Real> dense64;
-  /// vector += sum of factors[k] * columns[k], over rows [begin, end) of whole row blocks.
-  void (*add_columns)(const Real* const* columns, const Real* factors, Index count, Real* vector,
-                      Index begin, Index end);
 };
 
 /// Sums over the rows of a packed column x against another, y. A missing call has 0 copies.
@@ -53,9 +54,6 @@ struct PairSums {
 /// Bytes of scratch space that `pair_sums` needs for each byte of a column.
 constexpr Index kPairScratch = 6;
 
-/// The most bytes of each column that one call of `sum_codes` takes.
-constexpr Index kStripBytes = 1024;
-
 struct Kernels {
   const char* name;
   RealKernels<float> float32;
@@ -68,15 +66,14 @@ struct Kernels {
   /// out[k] = the sums of columns[which[k]] against `target`.
   void (*pair_sums)(const Byte* const* columns, const Index* which, Index count, const Byte* target,
                     Index bytes, Byte* scratch, PairSums* out);
-  /// For each call in `bytes` bytes from `offset`, adds `factor` times the sum of its codes over
-  /// the columns to `codes` and, unless that is null, times the number of missing ones to
-  /// `missing`.
-  void (*sum_codes)(const Byte* const* columns, Index count, Index offset, Index bytes,
-                    double factor, double* codes, double* missing);
 };
 
 extern const Kernels baseline_kernels;
 extern const Kernels avx2_kernels;
+extern const Kernels avx512_kernels;
+
+/// Those that this processor runs, from the slowest to the fastest, and then null.
+const Kernels* const* supported_kernels();
 
 /// The best kernels that this processor runs, or those that GEBVKIT_ISA names.
 const Kernels& kernels();

@@ -23,7 +23,10 @@ struct PackedColumn<float> {
   const Byte* codes;
   Bytes table;
 
-  PackedColumn(const Byte* codes, const float* values) : codes(codes), table(repeat(values)) {}
+  PackedColumn(const Byte* codes, float v0, float v1, float v2, float v3) : codes(codes) {
+    const VectorOf<float, 16>::Type values = {v0, v1, v2, v3};
+    table = repeat(&values);
+  }
 
   void visit(Index row, auto&& use) const {
     GEBVKIT_UNROLL
@@ -41,9 +44,10 @@ struct PackedColumn<double> {
   const Byte* codes;
   Bytes low_table, high_table;
 
-  PackedColumn(const Byte* codes, const double* values) : codes(codes) {
+  PackedColumn(const Byte* codes, double v0, double v1, double v2, double v3) : codes(codes) {
+    using Pair = VectorOf<double, 16>::Type;
     using Quad = VectorOf<std::uint32_t, 16>::Type;
-    const auto first = load<Quad>(values), second = load<Quad>(values + 2);
+    const auto first = (Quad)Pair{v0, v1}, second = (Quad)Pair{v2, v3};
     const Quad low = __builtin_shufflevector(first, second, 0, 2, 4, 6);
     const Quad high = __builtin_shufflevector(first, second, 1, 3, 5, 7);
     low_table = repeat(&low);
@@ -87,16 +91,6 @@ struct DenseColumn {
 };
 
 template <class Real>
-inline Real sum_lanes(Simd<Real> vector) {
-  GEBVKIT_UNROLL
-  for (Index half = kLanes<Real> / 2; half > 0; half /= 2) {
-    GEBVKIT_UNROLL
-    for (Index k = 0; k < half; ++k) vector[k] += vector[k + half];
-  }
-  return vector[0];
-}
-
-template <class Real>
 inline Real dot(const auto& column, const Real* vector, Index rows) {
   constexpr int kSums = 4;
   Simd<Real> sums[kSums] = {};
@@ -126,14 +120,14 @@ inline void add(const auto& column, const Real* weights, Real* vector, Index row
 }
 
 template <class Real>
-Real packed_dot(const Byte* codes, const Real* values, const Real* vector, Index rows) {
-  return dot(PackedColumn<Real>(codes, values), vector, rows);
+Real packed_dot(const Byte* codes, Real v0, Real v1, Real v2, const Real* vector, Index rows) {
+  return dot(PackedColumn<Real>(codes, v0, v1, v2, 0), vector, rows);
 }
 
 template <class Real>
-void packed_add(const Byte* codes, const Real* values, const Real* weights, Real* vector,
-                Index rows) {
-  add(PackedColumn<Real>(codes, values), weights, vector, rows);
+void packed_add(const Byte* codes, Real v0, Real v1, Real v2, Real missing, const Real* weights,
+                Real* vector, Index rows) {
+  add(PackedColumn<Real>(codes, v0, v1, v2, missing), weights, vector, rows);
 }
 
 template <class Stored, class Real>
@@ -147,38 +141,11 @@ void dense_add(const Stored* column, double mean, Real factor, const Real* weigh
   add(DenseColumn<Stored, Real>{column, mean, factor}, weights, vector, rows);
 }
 
-template <int kCount, class Real>
-inline void add_group(const Real* const* columns, const Real* factors, Real* vector, Index begin,
-                      Index end) {
-  const Real* from[kCount];
-  Real by[kCount];
-  for (int k = 0; k < kCount; ++k) from[k] = columns[k], by[k] = factors[k];
-  for (Index row = begin; row < end; row += 2 * kLanes<Real>) {
-    GEBVKIT_UNROLL
-    for (Index at = row; at < row + 2 * kLanes<Real>; at += kLanes<Real>) {
-      auto sum = load<Simd<Real>>(vector + at);
-      GEBVKIT_UNROLL
-      for (int k = 0; k < kCount; ++k) sum += by[k] * load<Simd<Real>>(from[k] + at);
-      store(vector + at, sum);
-    }
-  }
-}
-
-template <class Real>
-void add_columns(const Real* const* columns, const Real* factors, Index count, Real* vector,
-                 Index begin, Index end) {
-  Index k = 0;
-  for (; k + 8 <= count; k += 8) add_group<8>(columns + k, factors + k, vector, begin, end);
-  for (; k + 4 <= count; k += 4) add_group<4>(columns + k, factors + k, vector, begin, end);
-  for (; k < count; ++k) add_group<1>(columns + k, factors + k, vector, begin, end);
-}
-
 template <class Real>
 constexpr RealKernels<Real> kRealKernels = {
     {packed_dot<Real>, packed_add<Real>},
     {dense_dot<float, Real>, dense_add<float, Real>},
     {dense_dot<double, Real>, dense_add<double, Real>},
-    add_columns<Real>,
 };
 
 }  // namespace

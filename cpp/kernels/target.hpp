@@ -13,7 +13,10 @@
 namespace gebvkit {
 namespace {
 
-#ifdef __AVX2__
+#if defined(__AVX512BW__)
+constexpr const char* kTargetName = "avx512";
+constexpr Index kVectorBytes = 64;
+#elif defined(__AVX2__)
 constexpr const char* kTargetName = "avx2";
 constexpr Index kVectorBytes = 32;
 #else
@@ -46,6 +49,18 @@ inline void store(void* to, Value value) {
   __builtin_memcpy(to, &value, sizeof value);
 }
 
+/// Folds a vector in halves, which takes far fewer steps than adding lane by lane.
+template <class T, Index kBytes = kVectorBytes>
+inline T sum_lanes(typename VectorOf<T, kBytes>::Type vector) {
+  if constexpr (kBytes == 2 * sizeof(T)) {
+    return vector[0] + vector[1];
+  } else {
+    typename VectorOf<T, kBytes / 2>::Type halves[2];
+    __builtin_memcpy(halves, &vector, kBytes);
+    return sum_lanes<T, kBytes / 2>(halves[0] + halves[1]);
+  }
+}
+
 // What each target provides:
 //   repeat(table)             16 bytes, in each 16-byte part of a vector
 //   lookup_bytes(table, i)    table[i] for bytes i < 16
@@ -55,10 +70,41 @@ inline void store(void* to, Value value) {
 //   lookup_words(table, s)    the 32-bit entries of a four-entry table that s selects
 //   low_pairs, high_pairs     doubles from their low and high words
 
-#ifdef __AVX2__
+#if defined(__AVX512BW__)
+
+// The masked forms keep GCC 12 from warning about the undefined vector inside the plain ones.
+constexpr __mmask16 kAllWords = 0xffff;
 
 inline Bytes repeat(const void* table) {
-  return (Bytes)_mm256_broadcastsi128_si256(load<__m128i>(table));
+  const __m512i first = _mm512_zextsi128_si512(load<__m128i>(table));
+  return (Bytes)_mm512_maskz_shuffle_i32x4(kAllWords, first, first, 0);
+}
+inline Bytes lookup_bytes(Bytes table, Bytes index) {
+  return (Bytes)_mm512_shuffle_epi8((__m512i)table, (__m512i)index);
+}
+inline Counts sum_bytes(Bytes bytes) { return (Counts)_mm512_sad_epu8((__m512i)bytes, __m512i{}); }
+inline Words select_words(const Byte* codes, int) {
+  return (Words{} + load<std::uint32_t>(codes)) >>
+         Words{0, 2, 4, 6, 8, 10, 12, 14, 16, 18, 20, 22, 24, 26, 28, 30};
+}
+inline Words select_pairs(const Byte* codes, int) {
+  return (Words{} + load<std::uint32_t>(codes)) >>
+         Words{0, 2, 16, 18, 4, 6, 20, 22, 8, 10, 24, 26, 12, 14, 28, 30};
+}
+inline Words lookup_words(Bytes table, Words selector) {
+  return (Words)_mm512_maskz_permutevar_ps(kAllWords, (__m512)table, (__m512i)selector);
+}
+inline Words low_pairs(Words low, Words high) {
+  return (Words)_mm512_maskz_unpacklo_epi32(kAllWords, (__m512i)low, (__m512i)high);
+}
+inline Words high_pairs(Words low, Words high) {
+  return (Words)_mm512_maskz_unpackhi_epi32(kAllWords, (__m512i)low, (__m512i)high);
+}
+
+#elif defined(__AVX2__)
+
+inline Bytes repeat(const void* table) {
+  return (Bytes)_mm256_set_m128i(load<__m128i>(table), load<__m128i>(table));
 }
 inline Bytes lookup_bytes(Bytes table, Bytes index) {
   return (Bytes)_mm256_shuffle_epi8((__m256i)table, (__m256i)index);

@@ -21,6 +21,11 @@ struct Centring {
   const double* weights_or_null() const { return weights.size() > 0 ? weights.data() : nullptr; }
 };
 
+/// Rows of a column, in whole row blocks.
+struct RowRange {
+  Index first, count;
+};
+
 class Calls;
 using CallsPtr = std::shared_ptr<const Calls>;
 
@@ -55,13 +60,32 @@ class Calls {
   virtual Moments moments(Index j, const double* weights) const = 0;
   Centring centre(const Vector& weights) const;
 
-  virtual float dot(Index j, double mean, const float* vector) const = 0;
-  virtual double dot(Index j, double mean, const double* vector) const = 0;
+  /// Vectors start at the first row of the range.
+  virtual float dot(Index j, RowRange range, double mean, const float* vector) const = 0;
+  virtual double dot(Index j, RowRange range, double mean, const double* vector) const = 0;
   /// vector += factor * weights * x, row by row.
-  virtual void add(Index j, double mean, double factor, const float* weights,
+  virtual void add(Index j, RowRange range, double mean, double factor, const float* weights,
                    float* vector) const = 0;
-  virtual void add(Index j, double mean, double factor, const double* weights,
+  virtual void add(Index j, RowRange range, double mean, double factor, const double* weights,
                    double* vector) const = 0;
+
+  template <class Real>
+  Real dot(Index j, double mean, const Real* vector) const {
+    return dot(j, {0, padded_rows()}, mean, vector);
+  }
+  template <class Real>
+  void add(Index j, double mean, double factor, const std::type_identity_t<Real>* weights,
+           Real* vector) const {
+    add(j, {0, padded_rows()}, mean, factor, weights, vector);
+  }
+
+  /// Starts loading a column from this row on. Past a few lines the processor continues by itself.
+  void prefetch(Index j, Index row = 0) const {
+    constexpr Index kLine = 64, kMostBytes = 8 * kLine;
+    const Index bytes = store_.bytes_per_column(), first = row == 0 ? 0 : row * bytes / rows_;
+    for (Index at = first; at < bytes && at < first + kMostBytes; at += kLine)
+      __builtin_prefetch(store_[j] + at);
+  }
 
   /// X, taken about `means`.
   Matrix decode_about(const Vector& means) const;

@@ -24,13 +24,6 @@ class ColumnStore {
   const Byte* operator[](Index j) const { return columns_[j]; }
   const Byte* const* data() const { return columns_.data(); }
 
-  /// Starts loading a column. Past its first lines the processor continues by itself.
-  void prefetch(Index j) const {
-    constexpr Index kLine = 64, kMostBytes = 8 * kLine;
-    for (Index at = 0; at < bytes_ && at < kMostBytes; at += kLine)
-      __builtin_prefetch(columns_[j] + at);
-  }
-
   ColumnStore select(IndexSpan columns) const {
     ColumnStore chosen(bytes_, 0);
     chosen.blocks_ = blocks_;

@@ -75,19 +75,19 @@ class DenseCalls final : public Calls {
     return {origin + sum / total, std::max(0.0, squares - square(sum) / total), total};
   }
 
-  float dot(Index j, double mean, const float* vector) const override {
-    return table<float>().dot(column(j), mean, vector, padded_rows());
+  float dot(Index j, RowRange range, double mean, const float* vector) const override {
+    return table<float>().dot(column(j) + range.first, mean, vector, range.count);
   }
-  double dot(Index j, double mean, const double* vector) const override {
-    return table<double>().dot(column(j), mean, vector, padded_rows());
+  double dot(Index j, RowRange range, double mean, const double* vector) const override {
+    return table<double>().dot(column(j) + range.first, mean, vector, range.count);
   }
-  void add(Index j, double mean, double factor, const float* weights,
+  void add(Index j, RowRange range, double mean, double factor, const float* weights,
            float* vector) const override {
-    table<float>().add(column(j), mean, factor, weights, vector, padded_rows());
+    table<float>().add(column(j) + range.first, mean, factor, weights, vector, range.count);
   }
-  void add(Index j, double mean, double factor, const double* weights,
+  void add(Index j, RowRange range, double mean, double factor, const double* weights,
            double* vector) const override {
-    table<double>().add(column(j), mean, factor, weights, vector, padded_rows());
+    table<double>().add(column(j) + range.first, mean, factor, weights, vector, range.count);
   }
 
  private:

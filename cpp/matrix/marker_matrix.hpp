@@ -36,10 +36,11 @@ class MarkerMatrix {
   }
 
   Vector transpose_times(const Vector& vector) const;
+  /// X X' vectors, without weights and in single precision.
+  Matrix row_gram_times(const Matrix& vectors) const;
   /// columns' X
   Matrix products_with(const SparseMatrix& columns) const;
 
-  bool is_complete() const { return complete_; }
   bool has_integer_products() const {
     return calls_->form() == Calls::Form::kPacked && centring_.weights.size() == 0;
   }
@@ -53,7 +54,6 @@ class MarkerMatrix {
   CallsPtr calls_;
   Centring centring_;
   VectorOf<float> float_weights_;
-  bool complete_;  ///< unweighted, with no call missing
 };
 
 }  // namespace gebvkit

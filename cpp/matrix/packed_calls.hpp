@@ -28,10 +28,11 @@ class PackedCalls final : public Calls {
   CallsPtr select_rows(IndexSpan rows) const override;
   Moments moments(Index j, const double* weights) const override;
 
-  float dot(Index j, double mean, const float* vector) const override;
-  double dot(Index j, double mean, const double* vector) const override;
-  void add(Index j, double mean, double factor, const float* weights, float* vector) const override;
-  void add(Index j, double mean, double factor, const double* weights,
+  float dot(Index j, RowRange range, double mean, const float* vector) const override;
+  double dot(Index j, RowRange range, double mean, const double* vector) const override;
+  void add(Index j, RowRange range, double mean, double factor, const float* weights,
+           float* vector) const override;
+  void add(Index j, RowRange range, double mean, double factor, const double* weights,
            double* vector) const override;
 
   void cross_products(const Centring& centring, Index j, IndexSpan others,
@@ -41,6 +42,9 @@ class PackedCalls final : public Calls {
 
  private:
   Index column_bytes() const { return store().bytes_per_column(); }
+  const Byte* codes(Index j, RowRange range) const { return store()[j] + (range.first >> 2); }
+
+  const Kernels& kernels_ = kernels();
 };
 
 }  // namespace gebvkit

@@ -13,11 +13,6 @@ namespace {
 /// Above this share of missing calls, correcting the integer X X' costs more than BLAS does.
 constexpr double kMostMissingForIntegers = 0.12;
 
-template <class Real>
-std::array<Real, 4> centred_values(double mean, double factor = 1) {
-  return {Real(-mean * factor), Real((1 - mean) * factor), Real((2 - mean) * factor), 0};
-}
-
 /// Calls block(j, others) to cover a lower triangle, with `others` few enough to stay in the cache.
 void for_lower_triangle(Index size, Index column_bytes, auto&& block) {
   constexpr Index kCacheBytes = Index{128} << 10;
@@ -51,13 +46,12 @@ void clear_missing(Byte* column, Index rows, auto&& found) {
 Moments PackedCalls::moments(Index j, const double* weights) const {
   std::array<double, 3> totals{};
   if (weights == nullptr) {
-    kernels().count_codes(store()[j], column_bytes(), totals.data());
+    kernels_.count_codes(store()[j], column_bytes(), totals.data());
   } else {
-    static constexpr double kIndicators[3][4] = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}};
-    for (int code = 0; code < 3; ++code) {
-      totals[code] =
-          kernels().float64.packed.dot(store()[j], kIndicators[code], weights, padded_rows());
-    }
+    const auto dot = kernels_.float64.packed.dot;
+    totals = {dot(store()[j], 1, 0, 0, weights, padded_rows()),
+              dot(store()[j], 0, 1, 0, weights, padded_rows()),
+              dot(store()[j], 0, 0, 1, weights, padded_rows())};
   }
   const auto [none, one, two] = totals;
   const double observed = none + one + two;
@@ -66,26 +60,26 @@ Moments PackedCalls::moments(Index j, const double* weights) const {
           observed};
 }
 
-float PackedCalls::dot(Index j, double mean, const float* vector) const {
-  const auto values = centred_values<float>(mean);
-  return kernels().float32.packed.dot(store()[j], values.data(), vector, padded_rows());
+float PackedCalls::dot(Index j, RowRange range, double mean, const float* vector) const {
+  return kernels_.float32.packed.dot(codes(j, range), -mean, 1 - mean, 2 - mean, vector,
+                                     range.count);
 }
 
-double PackedCalls::dot(Index j, double mean, const double* vector) const {
-  const auto values = centred_values<double>(mean);
-  return kernels().float64.packed.dot(store()[j], values.data(), vector, padded_rows());
+double PackedCalls::dot(Index j, RowRange range, double mean, const double* vector) const {
+  return kernels_.float64.packed.dot(codes(j, range), -mean, 1 - mean, 2 - mean, vector,
+                                     range.count);
 }
 
-void PackedCalls::add(Index j, double mean, double factor, const float* weights,
+void PackedCalls::add(Index j, RowRange range, double mean, double factor, const float* weights,
                       float* vector) const {
-  const auto values = centred_values<float>(mean, factor);
-  kernels().float32.packed.add(store()[j], values.data(), weights, vector, padded_rows());
+  kernels_.float32.packed.add(codes(j, range), -mean * factor, (1 - mean) * factor,
+                              (2 - mean) * factor, 0, weights, vector, range.count);
 }
 
-void PackedCalls::add(Index j, double mean, double factor, const double* weights,
+void PackedCalls::add(Index j, RowRange range, double mean, double factor, const double* weights,
                       double* vector) const {
-  const auto values = centred_values<double>(mean, factor);
-  kernels().float64.packed.add(store()[j], values.data(), weights, vector, padded_rows());
+  kernels_.float64.packed.add(codes(j, range), -mean * factor, (1 - mean) * factor,
+                              (2 - mean) * factor, 0, weights, vector, range.count);
 }
 
 void PackedCalls::cross_products(const Centring& centring, Index j, IndexSpan others,
@@ -96,8 +90,8 @@ void PackedCalls::cross_products(const Centring& centring, Index j, IndexSpan ot
   const auto complete = [&](Index k) { return centring.observed[k] == n; };
 
   if (complete(j) && std::ranges::all_of(others, complete)) {
-    kernels().squared_distances(store().data(), others.data(), count, store()[j], column_bytes(),
-                                out);
+    kernels_.squared_distances(store().data(), others.data(), count, store()[j], column_bytes(),
+                               out);
     const double squared_norm = centring.squared_norms[j];
     for (const Index k : others) {
       const double apart = n * square(centring.means[k] - mean);
@@ -109,8 +103,8 @@ void PackedCalls::cross_products(const Centring& centring, Index j, IndexSpan ot
 
   VectorOf<Byte> scratch(kPairScratch * column_bytes());
   const auto sums = std::make_unique_for_overwrite<PairSums[]>(count);
-  kernels().pair_sums(store().data(), others.data(), count, store()[j], column_bytes(),
-                      scratch.data(), sums.get());
+  kernels_.pair_sums(store().data(), others.data(), count, store()[j], column_bytes(),
+                     scratch.data(), sums.get());
   for (Index k = 0; k < count; ++k) {
     // Over all its observed rows column j sums to 0, so only the rows that the other lacks count.
     const PairSums& s = sums[k];
@@ -135,7 +129,7 @@ void PackedCalls::row_gram(const Vector& means, Eigen::Ref<Matrix> gram) const {
   if (missing_share > kMostMissingForIntegers) return Calls::row_gram(means, gram);
 
   const Index n = rows();
-  const auto add_coded = kernels().float64.packed.add;
+  const auto add_coded = kernels_.float64.packed.add;
   ColumnStore individuals = transposed()->store();
   const Vector padded_means = padded(means);
   const double squared_means = means.squaredNorm();
@@ -145,18 +139,17 @@ void PackedCalls::row_gram(const Vector& means, Eigen::Ref<Matrix> gram) const {
     for (Index i = begin; i < end; ++i) {
       correction.setZero();
       clear_missing(individuals[i], cols(), [&](Index j) {
-        auto values = centred_values<double>(means[j], means[j]);
-        values[kMissingCode] = -square(means[j]) / 2;
-        add_coded(store()[j], values.data(), nullptr, correction.data(), padded_rows());
+        const double m = means[j];
+        add_coded(store()[j], -m * m, (1 - m) * m, (2 - m) * m, -m * m / 2, nullptr,
+                  correction.data(), padded_rows());
       });
       const Index skipped = missing_share > 0 ? 0 : i;
       gram.col(i).tail(n - skipped) = correction.segment(skipped, n - skipped);
 
-      constexpr double kCopies[4] = {0, 1, 2, 0};
       double counts[3];
-      kernels().count_codes(individuals[i], individuals.bytes_per_column(), counts);
-      const double with_means = kernels().float64.packed.dot(
-          individuals[i], kCopies, padded_means.data(), padded_means.size());
+      kernels_.count_codes(individuals[i], individuals.bytes_per_column(), counts);
+      const double with_means = kernels_.float64.packed.dot(
+          individuals[i], 0, 1, 2, padded_means.data(), padded_means.size());
       squared_norms[i] = counts[1] + 4 * counts[2] - 2 * with_means + squared_means;
     }
   });
@@ -164,8 +157,8 @@ void PackedCalls::row_gram(const Vector& means, Eigen::Ref<Matrix> gram) const {
   for_lower_triangle(n, individuals.bytes_per_column(), [&](Index j, IndexSpan others) {
     const Index first = others.front(), count = std::ssize(others);
     Vector distances(count);
-    kernels().squared_distances(individuals.data(), others.data(), count, individuals[j],
-                                individuals.bytes_per_column(), distances.data());
+    kernels_.squared_distances(individuals.data(), others.data(), count, individuals[j],
+                               individuals.bytes_per_column(), distances.data());
     auto part = gram.col(j).segment(first, count);
     if (missing_share > 0) part += gram.row(j).segment(first, count).transpose();
     part.array() +=

@@ -38,7 +38,7 @@ Index stride(const auto& matrix) { return std::max<Index>(1, matrix.outerStride(
 
 void load(const std::function<void*(const char*)>& find) {
   for (const char* name : {"ilaver", "dgemm", "dsymm", "dsyrk", "dsyr2k", "dgeqrt", "dgemqrt",
-                           "dpotrf", "dpotrs", "dpotri", "dpbtrf", "dpbtrs"}) {
+                           "dpotrf", "dpotrs", "dpotri", "dpbtrf", "dpbtrs", "dstev"}) {
     routines[name] = find(name);
   }
   std::int32_t major[2] = {-1, -1};
@@ -110,6 +110,17 @@ void solve_band(In factor, Out right_sides) {
   int info = 0;
   call("dpbtrs", 'L', factor.cols(), factor.rows() - 1, right_sides.cols(), factor.data(),
        stride(factor), right_sides.data(), stride(right_sides), &info);
+}
+
+Matrix diagonalise_tridiagonal(Eigen::Ref<Vector> diagonal, Vector beside) {
+  const Index size = diagonal.size();
+  Matrix vectors(size, size);
+  Vector work(2 * size);
+  int info = 0;
+  call("dstev", 'V', size, diagonal.data(), beside.data(), vectors.data(), size, work.data(),
+       &info);
+  if (info != 0) throw InputError("The numbers are too large or too small to compute with.");
+  return vectors;
 }
 
 }  // namespace gebvkit::lapack

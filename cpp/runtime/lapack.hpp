@@ -41,4 +41,7 @@ void invert_cholesky(Out factor);
 [[nodiscard]] bool factor_band(Out band);
 void solve_band(In factor, Out right_sides);
 
+/// The eigenvectors of a symmetric tridiagonal matrix. Its eigenvalues replace `diagonal`.
+Matrix diagonalise_tridiagonal(Eigen::Ref<Vector> diagonal, Vector beside);
+
 }  // namespace gebvkit::lapack

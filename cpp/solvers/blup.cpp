@@ -2,6 +2,7 @@
 
 #include "runtime/lapack.hpp"
 #include "runtime/parallel.hpp"
+#include "solvers/iterative_equations.hpp"
 #include "solvers/semidefinite.hpp"
 
 namespace gebvkit {
@@ -27,19 +28,21 @@ void weigh(const Regression& regression, Matrix& matrix) {
 }  // namespace
 
 Blup::Blup(const Regression& regression, const Kernels& kernels, const Indices& factor_sizes,
-           Vector given)
-    : factor_sizes_(factor_sizes), given_(std::move(given)) {
+           Vector given, const std::optional<Random::State>& seed)
+    : on_rows_(seed || works_on_rows(regression)),
+      factor_sizes_(factor_sizes),
+      given_(std::move(given)) {
   const auto marker_norms = regression.squared_norms().head(regression.markers().cols());
   if (marker_norms.size() > 0 && marker_norms.isZero(0)) given_[0] = 0;
   if (regression.degrees_of_freedom() < 1) {
     throw InputError("The fixed effects leave no records to estimate anything else from.");
   }
-  auto equations = works_on_rows(regression) ? row_equations(regression, kernels, given_)
-                                             : predictor_equations(regression, given_);
+  auto equations = on_rows_ && !seed ? row_equations(regression, kernels, given_)
+                                     : marker_equations(regression, given_, seed);
   reml_ = std::make_unique<Reml>(std::move(equations), regression.degrees_of_freedom(), given_);
 }
 
-// In both forms, a component that the fixed effects explain is given a variance of 0.
+// In every form, a component that the fixed effects explain is given a variance of 0.
 
 std::unique_ptr<MixedEquations> Blup::row_equations(const Regression& regression,
                                                     const Kernels& kernels, Vector& given) const {
@@ -72,20 +75,23 @@ std::unique_ptr<MixedEquations> Blup::row_equations(const Regression& regression
   return std::make_unique<RowEquations>(std::move(matrices));
 }
 
-std::unique_ptr<MixedEquations> Blup::predictor_equations(const Regression& regression,
-                                                          Vector& given) const {
+std::unique_ptr<MixedEquations> Blup::marker_equations(
+    const Regression& regression, Vector& given, const std::optional<Random::State>& seed) const {
   Indices sizes = factor_sizes_;
   sizes.insert(sizes.begin(), regression.markers().cols());
   for (Index k = 0, first = 0; k < given.size(); first += sizes[k++]) {
     if (regression.squared_norms().segment(first, sizes[k]).isZero(0)) given[k] = 0;
   }
-  return std::make_unique<PredictorEquations>(regression.gram(), sizes);
+  if (!seed) return std::make_unique<PredictorEquations>(regression.gram(), sizes);
+  Random random(*seed);
+  return std::make_unique<IterativeEquations>(regression, factor_sizes_,
+                                              given.hasNaN() ? &random : nullptr);
 }
 
 BlupFit Blup::fit(const Regression& regression) const {
   const double total_squares = regression.total_squares();
   BlupFit fit;
-  if (!works_on_rows(regression)) {
+  if (!on_rows_) {
     fit = {reml_->fit({regression.correlations(regression.residual<double>()), total_squares}),
            {},
            {}};
@@ -109,19 +115,18 @@ BlupFit Blup::fit(const Regression& regression) const {
 }
 
 Matrix Blup::explained_variance(const Regression& regression) const {
-  const bool on_rows = works_on_rows(regression);
-  const Regression::Rows rows = on_rows ? regression.rows() : Regression::Rows();
-  const Index size = on_rows ? rows.records.size() : regression.predictors();
+  const Regression::Rows rows = on_rows_ ? regression.rows() : Regression::Rows();
+  const Index size = on_rows_ ? rows.records.size() : regression.predictors();
   Matrix inverse = reml_->equations().solve(given_, {Vector::Zero(size), 0}).factor;
   lapack::invert_cholesky(inverse);
-  if (on_rows) {
+  if (on_rows_) {
     project_out(rows.fixed_basis, inverse);
     weigh(regression, inverse);
   } else {
     inverse.triangularView<Eigen::Lower>() *= -given_[0];
     inverse.diagonal().array() += given_[0];
   }
-  const Index kept = on_rows ? regression.markers().rows() : regression.markers().cols();
+  const Index kept = on_rows_ ? regression.markers().rows() : regression.markers().cols();
   return inverse.topLeftCorner(kept, kept).selfadjointView<Eigen::Lower>();
 }
 

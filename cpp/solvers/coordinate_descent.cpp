@@ -12,13 +12,19 @@ namespace {
 /// A pure ridge has no L1 penalty to measure by, so it is measured as if it had this ratio.
 constexpr double kSmallestL1Ratio = 1e-3;
 /// Sweeps go this far inside the tolerance, so that the check over all predictors seldom fails.
-constexpr double kSweepMargin = 0.8;
+constexpr double kSweepMargin = 0.9;
 /// An update this small, in tolerances, is not worth its pass over the residual.
-constexpr double kNegligible = 0.1;
+constexpr double kNegligible = 0.25;
+/// Sweeps over just the predictors that still move, between two over the whole working set.
+constexpr int kShortSweeps = 4;
+/// Those go this far past each minimum, because neighbours in LD take part of every update back.
+constexpr double kOverRelaxation = 1.5;
 /// Predictors whose extrapolated correlation reaches this share of their penalty are swept.
-constexpr double kScreening = 0.96;
+constexpr double kScreening = 0.98;
 /// Those at this share of it may do so at the next penalty, and are followed.
-constexpr double kNear = 0.88;
+constexpr double kNear = 0.92;
+/// Bounds the Hessian's memory, at about 130 MB.
+constexpr double kLargestNewtonStep = 4000;
 
 }  // namespace
 
@@ -28,18 +34,15 @@ CoordinateDescent<Real>::CoordinateDescent(const Regression& regression, const P
       coordinates_(regression.predictors()),
       pure_lasso_(penalty.l1_ratio == 1) {
   const double n = regression.total_weight(), ratio = penalty.l1_ratio;
-  const double resolution =
-      16 * std::numeric_limits<Real>::epsilon() * std::sqrt(n * regression.total_squares());
   Vector l1_units(regression.predictors());
   for (Index j = 0; j < regression.predictors(); ++j) {
-    const double spread = std::sqrt(regression.variances()[j]),
-                 scale = penalty.standardize ? spread : 1;
+    const double scale = penalty.standardize ? std::sqrt(regression.variances()[j]) : 1;
     l1_units[j] = n * ratio * penalty.weights[j] * scale;
     coordinates_[j] = {.squared_norm = regression.squared_norms()[j],
                        .l1_unit = l1_units[j],
                        .l2_unit = n * (1 - ratio) * penalty.weights[j] * square(scale),
                        .tolerance_unit = n * (ratio > 0 ? ratio : kSmallestL1Ratio) * scale,
-                       .resolution = resolution * spread};
+                       .resolution = regression.resolution<Real>(j)};
   }
 
   Vector usable = regression.squared_norms() * regression.total_squares();
@@ -116,14 +119,20 @@ void CoordinateDescent<Real>::extrapolate_to(double alpha) {
   }
 }
 
-/// Sweeps crawl where markers are in strong LD. Once they have cost as much as a Newton step would,
-/// that step is taken.
+/// A fresh order each time converges far faster than the order of the map, but sweeps still crawl
+/// where markers are in strong LD. Once they have cost as much as a Newton step would, it is taken.
 template <class Real>
 void CoordinateDescent<Real>::converge() {
-  const double sweep_cost =
-      static_cast<double>(working_.size()) * (regression_.markers().rows() + 500);
-  for (double spent = 0; !sweep(); spent += sweep_cost) {
-    check_interrupt();
+  const double visit_cost = regression_.markers().rows() + 500;
+  for (double spent = 0;;) {
+    random_.shuffle(working_);
+    Indices visits = working_;
+    spent += visit_cost * std::ssize(visits);
+    if (sweep(visits, 1)) return;
+    for (int round = 0; round < kShortSweeps; ++round) {
+      spent += visit_cost * std::ssize(visits);
+      if (sweep(visits, kOverRelaxation)) break;
+    }
     if (spent > newton_cost()) {
       newton_step();
       spent = 0;
@@ -131,27 +140,31 @@ void CoordinateDescent<Real>::converge() {
   }
 }
 
-/// True if it met nothing far from optimal. A fresh order each time converges far faster among
-/// correlated markers than the order of the map.
+/// True if it met nothing far from optimal. It leaves in `visits` those that moved.
 template <class Real>
-bool CoordinateDescent<Real>::sweep() {
-  random_.shuffle(working_);
+bool CoordinateDescent<Real>::sweep(Indices& visits, double relaxation) {
+  check_interrupt();
   bool converged = true;
-  for (Index k = 0, size = std::ssize(working_); k < size; ++k) {
-    const Index j = working_[k], ahead = working_[std::min(k + 2, size - 1)];
+  Index moved = 0;
+  for (Index k = 0, size = std::ssize(visits); k < size; ++k) {
+    const Index j = visits[k], ahead = visits[std::min(k + 2, size - 1)];
     regression_.prefetch(ahead);
     __builtin_prefetch(&coordinates_[ahead]);
     Coordinate& at = coordinates_[j];
     const double correlation = regression_.correlation(j, residual_);
     const double off = gap(at, correlation), allowed = allowed_gap(at);
     if (off < kNegligible * allowed) continue;
+    visits[moved++] = j;
     converged &= off <= kSweepMargin * allowed;
     const double unshrunk = correlation + at.squared_norm * at.effect;
     const double shrunk =
         std::copysign(std::max(0.0, std::abs(unshrunk) - alpha_ * at.l1_unit), unshrunk);
-    const double effect = shrunk / (at.squared_norm + alpha_ * at.l2_unit);
+    const double best = shrunk / (at.squared_norm + alpha_ * at.l2_unit);
+    const double beyond = at.effect + relaxation * (best - at.effect);
+    const double effect = beyond * best > 0 && at.effect * best >= 0 ? beyond : best;
     regression_.subtract(j, effect - std::exchange(at.effect, effect), residual_);
   }
+  visits.resize(moved);
   return converged;
 }
 
@@ -160,6 +173,7 @@ template <class Real>
 double CoordinateDescent<Real>::newton_cost() const {
   const auto has_effect = [&](Index j) { return coordinates_[j].effect != 0; };
   const double size = std::ranges::count_if(working_, has_effect);
+  if (size > kLargestNewtonStep) return std::numeric_limits<double>::infinity();
   const double kept = std::ranges::count_if(factored_, has_effect);
   const double rows = regression_.markers().rows(), leaving = std::ssize(factored_) - kept;
   const double per_product = regression_.markers().has_integer_products() ? rows / 4 : 3 * rows;

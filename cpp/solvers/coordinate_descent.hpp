@@ -43,7 +43,7 @@ class CoordinateDescent {
 
   void extrapolate_to(double alpha);
   void converge();
-  bool sweep();
+  bool sweep(Indices& visits, double relaxation);
   double newton_cost() const;
   void update_hessian();
   void newton_step();

@@ -73,57 +73,74 @@ void Chain::iterate() {
 /// some chance q. With its effect integrated out, it then enters with probability min(1, odds / q),
 /// and one that is in leaves with min(1, q / odds). Any q > 0 keeps the posterior, and a q near the
 /// marker's usual odds wastes the fewest dot products.
-Tally Chain::sweep(Block& block, const Hyperparameters& shared) {
-  const bool mixture = shared.pi > 0, learning = state_.iteration < learning_iterations_;
-  const double prior_odds = (1 - shared.pi) / shared.pi;
-  const double least_chance = learning ? 1 : std::max(prior_odds, kLeastProposalChance);
+void Chain::plan_sweep(Block& block, const Hyperparameters& shared) {
+  const double prior_odds = (1 - shared.pi) / shared.pi, precision = 1 / state_.residual_variance;
+  const double least_chance = learning() ? 1 : std::max(prior_odds, kLeastProposalChance);
   const auto chance_of = [&](Index j) {
     return std::max(least_chance, prior_odds * state_.evidence[j]);
   };
-  Indices& visits = block.included;
-  visits = block.predictors;
+  Indices& chosen = block.included;
+  chosen = block.predictors;
   if (least_chance < 1) {  // without branches, which chance would make unpredictable
     Random random = random_;
     Index count = 0;
     for (const Index j : block.predictors) {
-      visits[count] = j;
+      chosen[count] = j;
       count += int{state_.effects[j] != 0} | int{random.uniform() < chance_of(j)};
     }
-    visits.resize(count);
+    chosen.resize(count);
     random_ = random;
   }
 
+  visits_.clear();
+  for (const Index j : chosen) {
+    const double effect = state_.effects[j];
+    const EffectVariance variance = effect == 0
+                                        ? block.prior->draw_variance(shared, random_)
+                                        : block.prior->draw_variance_given(effect, shared, random_);
+    visits_.push_back({.predictor = j, .variance = variance, .offset = random_.normal()});
+  }
+  for (Visit& visit : visits_) {
+    const Index j = visit.predictor;
+    const double effect = state_.effects[j], lag = effect != 0 ? kOverRelaxation : 0;
+    const double widening = 1 + visit.variance.value * regression_.squared_norms()[j] * precision;
+    visit.spread = visit.variance.value / widening;
+    visit.gain = (1 - lag) * visit.spread;
+    visit.offset = lag * effect + std::sqrt(visit.spread * (1 - lag * lag)) * visit.offset;
+    if (shared.pi == 0) continue;
+    // The odds are prior_odds exp(spread pull^2 / 2) / sqrt(widening).
+    const double drawn = random_.uniform(), powers[2] = {drawn, 1 / drawn};
+    const double least_odds = std::min(1.0, chance_of(j)) * powers[effect != 0 ? 1 : 0];
+    visit.threshold = std::log(square(least_odds / prior_odds) * widening);
+  }
+}
+
+Tally Chain::sweep(Block& block, const Hyperparameters& shared) {
+  plan_sweep(block, shared);
   const double precision = 1 / state_.residual_variance;
+  const bool keeps_evidence = learning() && shared.pi > 0;
   Tally tally;
-  for (Index k = 0; k < std::ssize(visits); ++k) {
-    const Index j = visits[k];
-    if (k + 1 < std::ssize(visits)) regression_.prefetch(visits[k + 1]);
+  block.included.clear();
+  for (Index k = 0, size = std::ssize(visits_); k < size; ++k) {
+    const Visit& visit = visits_[k];
+    const Index j = visit.predictor;
+    regression_.prefetch(visits_[std::min(k + 5, size - 1)].predictor);
     const double old_effect = state_.effects[j], squared_norm = regression_.squared_norms()[j];
-    const EffectVariance variance =
-        old_effect == 0 ? block.prior->draw_variance(shared, random_)
-                        : block.prior->draw_variance_given(old_effect, shared, random_);
-    const double shrinkage = 1 / (1 + variance.value * squared_norm * precision);
-    const double spread = variance.value * shrinkage;  // the effect's conditional variance
-    const double lag = old_effect == 0 ? 0 : kOverRelaxation;
-    const double noise = std::sqrt(spread * (1 - lag * lag)) * random_.normal();
     const double pull =
         (regression_.correlation(j, state_.residual) + squared_norm * old_effect) * precision;
-    double effect = (1 - lag) * spread * pull + lag * old_effect + noise;
-    if (mixture) {
-      const double odds =
-          prior_odds * std::sqrt(shrinkage) * std::exp(std::min(spread * square(pull) / 2, 500.0));
-      const double chance = std::min(1.0, chance_of(j)), drawn = random_.uniform();
-      if (learning) state_.evidence[j] += std::min(odds, 1.0) / prior_odds / learning_iterations_;
-      if (old_effect == 0 ? drawn * chance >= odds : drawn * odds < chance) effect = 0;
+    const double support = visit.spread * square(pull);
+    if (keeps_evidence) {
+      const double factor = std::sqrt(visit.spread / visit.variance.value) * std::exp(support / 2);
+      state_.evidence[j] += std::min(factor, shared.pi / (1 - shared.pi)) / learning_iterations_;
     }
+    const double effect = support >= visit.threshold ? visit.gain * pull + visit.offset : 0;
     if (effect != old_effect) regression_.subtract(j, effect - old_effect, state_.residual);
     state_.effects[j] = effect;
     if (effect != 0) {
-      visits[static_cast<Index>(tally.count)] = j;
-      tally.add(effect, variance);
+      block.included.push_back(j);
+      tally.add(effect, visit.variance);
     }
   }
-  visits.resize(static_cast<Index>(tally.count));
   return tally;
 }
 

@@ -53,6 +53,18 @@ class Chain {
     Indices included;  ///< those that the latest sweep left with an effect
   };
 
+  /// All of an update that does not depend on the residual. With these drawn beforehand, each
+  /// update waits only for its dot product, the `pull`.
+  struct Visit {
+    Index predictor;
+    EffectVariance variance;
+    double spread = 0;            ///< the effect's conditional variance
+    double gain = 0, offset = 0;  ///< the new effect is gain * pull + offset,
+    double threshold = 0;         ///< unless spread * pull^2 is below this, and then it is 0
+  };
+
+  bool learning() const { return state_.iteration < learning_iterations_; }
+  void plan_sweep(Block& block, const Hyperparameters& shared);
   Tally sweep(Block& block, const Hyperparameters& shared);
   void rescale(Index block);
   void record();
@@ -64,6 +76,7 @@ class Chain {
   const Regression& regression_;
   ChainSettings settings_;
   std::vector<Block> blocks_;
+  std::vector<Visit> visits_;
   Index learning_iterations_;
   Random random_;
   ChainState state_;

@@ -15,16 +15,35 @@ constexpr double kParallel = 1e-9;
 /// Below this share of the first penalty, correlations are rounding error.
 constexpr double kLastPenalty = 1e-9;
 
+/// The search for a knot first looks this many mean steps ahead.
+constexpr double kLookAhead = 2;
+
+/// What turns a predictor's correlation into the penalty at which it enters.
+Vector scales_of(const Regression& regression) {
+  return regression.variances().cwiseSqrt() * regression.total_weight();
+}
+
+Indices usable_predictors(const Regression& regression) {
+  Indices usable = sequence(0, regression.predictors());
+  std::erase_if(usable, [&](Index j) { return regression.squared_norms()[j] == 0; });
+  return usable;
+}
+
 }  // namespace
 
-LarsPath::LarsPath(const Regression& regression) : regression_(regression), gram_(regression) {
+LarsPath::LarsPath(const Regression& regression)
+    : regression_(regression),
+      scales_(scales_of(regression)),
+      watch_list_(regression, usable_predictors(regression), scales_),
+      residual_(regression.residual<double>()),
+      record_spread_(std::sqrt(regression.total_squares() / regression.total_weight())) {
   const auto usable = regression.squared_norms().array() > 0;
-  units_ = usable.select(regression.variances().array().rsqrt() / regression.total_weight(), 0);
   may_enter_.assign(usable.begin(), usable.end());
-  correlations_ = regression.correlations(regression.residual<double>()).cwiseProduct(units_);
-  first_penalty_ = penalty_ = correlations_.cwiseAbs().maxCoeff();
-  const double record_spread = std::sqrt(regression.total_squares() / regression.total_weight());
-  if (penalty_ <= kTie * record_spread) penalty_ = 0;
+  const Vector correlations = regression.correlations(residual_);
+  first_penalty_ = penalty_ =
+      usable.select(correlations.array().abs() / scales_.array(), 0).maxCoeff();
+  if (penalty_ <= kTie * record_spread_) penalty_ = 0;
+  mean_length_ = penalty_ / 50;
 }
 
 bool LarsPath::advance() {
@@ -41,13 +60,13 @@ bool LarsPath::advance() {
 
 SparseEffects LarsPath::effects() const {
   SparseEffects sparse;
-  for (Index k = 0; k < std::ssize(effects_); ++k) sparse.push_back(gram_.active()[k], effects_[k]);
+  for (Index k = 0; k < std::ssize(effects_); ++k) sparse.push_back(active_[k], effects_[k]);
   return sparse;
 }
 
 void LarsPath::find_direction() {
   if (entrant_) {
-    gram_.add(entrant_->predictor);
+    active_.push_back(entrant_->predictor);
     cholesky_.append(entrant_->cholesky_column);
     may_enter_[entrant_->predictor] = 0;
     signs_.push_back(entrant_->sign);
@@ -55,22 +74,34 @@ void LarsPath::find_direction() {
     entrant_.reset();
   }
   const Eigen::Map<const Vector> signs(signs_.data(), std::ssize(signs_));
-  direction_ = cholesky_.solve(signs.cwiseQuotient(units_(gram_.active())));
-  gram_.multiply(direction_, slopes_);
-  slopes_.head(units_.size()).array() *= units_.array();
+  direction_ = cholesky_.solve(signs.cwiseProduct(scales_(active_)));
+  move_ = regression_.fitted({active_, {direction_.begin(), direction_.end()}});
 }
 
+/// Correlations are linear along a step. So a predictor that is below the penalty at some reach was
+/// below it all the way there, and the knot is the nearest among those that are not.
 LarsPath::Knot LarsPath::next_knot() {
   const Knot exit = nearest_exit({.length = penalty_});
-  while (true) {
-    Knot knot = nearest_entry(exit);
-    if (penalty_ - knot.length < kLastPenalty * first_penalty_) return {.length = penalty_};
-    if (knot.sign == 0) return knot;
-    knot.cholesky_column = cholesky_.new_column(gram_.products_with_active(knot.predictor),
-                                                regression_.squared_norms()[knot.predictor]);
-    if (knot.cholesky_column.size() > 0) return knot;
-    may_enter_[knot.predictor] = 0;
-    collinear_.push_back(knot.predictor);
+  const double tie = kTie * penalty_;
+  for (double horizon = kLookAhead * mean_length_ + 2 * tie;; horizon *= 3) {
+    const double reach = std::min(horizon, exit.length + tie);
+    for (std::vector<Knot> entries = entries_within(reach);;) {
+      Knot knot = exit;
+      for (const Knot& entry : entries) {
+        if (may_enter_[entry.predictor] != 0 && precedes(entry.length, entry.predictor, knot))
+          knot = entry;
+      }
+      if (knot.length + tie > horizon) break;
+      if (penalty_ - knot.length < kLastPenalty * first_penalty_) return {.length = penalty_};
+      if (knot.sign == 0) return knot;
+      Vector products(active_.size());
+      regression_.cross_products(knot.predictor, active_, products.data());
+      knot.cholesky_column =
+          cholesky_.new_column(products, regression_.squared_norms()[knot.predictor]);
+      if (knot.cholesky_column.size() > 0) return knot;
+      may_enter_[knot.predictor] = 0;
+      collinear_.push_back(knot.predictor);
+    }
   }
 }
 
@@ -83,37 +114,53 @@ LarsPath::Knot LarsPath::nearest_exit(Knot nearest) const {
   for (Index k = 0; k < direction_.size(); ++k) {
     if (signs_[k] * direction_[k] >= 0) continue;
     const double length = std::max(0.0, -effects_[k] / direction_[k]);
-    const Index predictor = gram_.active()[k];
+    const Index predictor = active_[k];
     if (precedes(length, predictor, nearest)) nearest = {.length = length, .predictor = predictor};
   }
   return nearest;
 }
 
-LarsPath::Knot LarsPath::nearest_entry(Knot nearest) const {
-  double reach = nearest.length + kTie * penalty_;
-  for (Index j = 0; j < correlations_.size(); ++j) {
-    const double at_reach = correlations_[j] - reach * slopes_[j];
-    if (std::abs(at_reach) < penalty_ - reach || may_enter_[j] == 0) continue;
-    const double sign = at_reach > 0 ? 1 : -1, closing = 1 - sign * slopes_[j];
+/// The watch list rules out most predictors, and single precision nearly all the others.
+std::vector<LarsPath::Knot> LarsPath::entries_within(double reach) {
+  Residual<double> exact = residual_;
+  exact.add(-reach, move_);
+  const Residual<float> ahead = exact.scaled<float>(1 / record_spread_);
+  const double limit = (penalty_ - reach) / record_spread_;
+  const Indices& watched = watch_list_.update(ahead, limit);
+  std::vector<char> reaches(watched.size());
+  parallel_items(std::ssize(watched), regression_.markers().rows(), [&](Index k) {
+    const Index j = watched[k];
+    if (may_enter_[j] == 0) return;
+    regression_.prefetch(watched[std::min(k + 2, std::ssize(watched) - 1)]);
+    const double most = std::abs(regression_.correlation(j, ahead)) +
+                        regression_.resolution<float>(j) / record_spread_;
+    watch_list_.observe(k, most);
+    reaches[k] = most < limit * scales_[j] ? 0 : 1;
+  });
+
+  std::vector<Knot> entries;
+  for (Index k = 0; k < std::ssize(watched); ++k) {
+    if (reaches[k] == 0) continue;
+    const Index j = watched[k];
+    const double correlation = regression_.correlation(j, residual_) / scales_[j];
+    const double slope = regression_.correlation(j, move_) / scales_[j];
+    const double sign = correlation - reach * slope > 0 ? 1 : -1, closing = 1 - sign * slope;
     if (closing <= kParallel) continue;
-    const double length = std::max(0.0, (penalty_ - sign * correlations_[j]) / closing);
-    if (!precedes(length, j, nearest)) continue;
-    nearest = {.length = length, .predictor = j, .sign = sign};
-    reach = length + kTie * penalty_;
+    entries.push_back({std::max(0.0, (penalty_ - sign * correlation) / closing), j, sign});
   }
-  return nearest;
+  return entries;
 }
 
 void LarsPath::move_to(Knot knot) {
   penalty_ -= knot.length;
-  correlations_ -= knot.length * slopes_.head(correlations_.size());
+  mean_length_ += (knot.length - mean_length_) / 5;
+  residual_.add(-knot.length, move_);
   for (Index k = 0; k < direction_.size(); ++k) effects_[k] += knot.length * direction_[k];
   if (knot.sign != 0) {
     entrant_ = std::move(knot);
   } else if (knot.predictor >= 0) {
-    const Index position =
-        std::ranges::find(gram_.active(), knot.predictor) - gram_.active().begin();
-    gram_.remove(position);
+    const Index position = std::ranges::find(active_, knot.predictor) - active_.begin();
+    active_.erase(active_.begin() + position);
     cholesky_.remove(position);
     signs_.erase(signs_.begin() + position);
     effects_.erase(effects_.begin() + position);

@@ -2,8 +2,8 @@
 
 #include <optional>
 
-#include "solvers/active_gram.hpp"
 #include "solvers/growing_cholesky.hpp"
+#include "solvers/watch_list.hpp"
 
 namespace gebvkit {
 
@@ -36,23 +36,25 @@ class LarsPath {
 
   void find_direction();
   Knot next_knot();
-  Knot nearest_entry(Knot nearest) const;
+  /// Where predictors meet the penalty, for all that do so before it has fallen by `reach`.
+  std::vector<Knot> entries_within(double reach);
   Knot nearest_exit(Knot nearest) const;
   bool precedes(double length, Index predictor, const Knot& other) const;
   void move_to(Knot knot);
 
   const Regression& regression_;
-  ActiveGram gram_;
+  Vector scales_;  ///< a predictor enters when its correlation reaches the penalty times its scale
+  WatchList watch_list_;
   GrowingCholesky cholesky_;
-  Vector units_;         ///< turn a product with a predictor into one with its scaled form, over n
-  Vector correlations_;  ///< of the scaled predictors with the residual, over n
-  Vector slopes_;        ///< their fall for each unit that the penalty falls
+  Residual<double> residual_;
+  Residual<double> move_;  ///< the residual's fall for each unit that the penalty falls
   std::vector<char> may_enter_;
-  Indices collinear_;
+  Indices active_, collinear_;
   std::vector<double> signs_, effects_;  ///< of the active predictors
   Vector direction_;             ///< their effects' rise for each unit that the penalty falls
   std::optional<Knot> entrant_;  ///< joins when the next step starts
-  double first_penalty_, penalty_;
+  double record_spread_, first_penalty_, penalty_;
+  double mean_length_;  ///< of the latest steps
   Index steps_ = 0;
 };
 

@@ -36,6 +36,17 @@ double trace_of_product(const Matrix& a, const Matrix& b) {
 
 }  // namespace
 
+MixedEquations::Profile DenseEquations::profile(const RightSide& records, double) const {
+  const auto solve = [this, rotated = RightSide{band_->rotate(records.values),
+                                                records.total_squares}](double ratio) {
+    const auto shifted = band_->solve(1 / ratio, rotated.values);
+    return from_shifted(ratio, rotated, shifted.rotated, shifted.log_determinant);
+  };
+  return {std::numeric_limits<double>::infinity(), solve,
+          [this, solve](double ratio) { return band_->rotate_back(solve(ratio).values); },
+          [](double) { return 0.0; }};
+}
+
 Vector RowEquations::traces() const {
   Vector traces(kernels_.size());
   for (Index k = 0; k < traces.size(); ++k) traces[k] = kernels_[k].trace();
@@ -67,9 +78,8 @@ MixedEquations::Slopes RowEquations::slopes(const Vector& ratios, Solution& solu
 
 MixedEquations::Solution RowEquations::from_shifted(double ratio, const RightSide& records,
                                                     const Vector& x, double log_determinant) const {
-  // The rows leave out the variation within individuals that no effect can explain.
-  const double left_out = std::max(0.0, records.total_squares - records.values.squaredNorm());
-  return {log_determinant, records.values.dot(x) / ratio + left_out, x / ratio, {}};
+  return {
+      log_determinant, records.values.dot(x) / ratio + records.left_out_of_rows(), x / ratio, {}};
 }
 
 PredictorEquations::PredictorEquations(Matrix gram, const Indices& sizes)

@@ -1,9 +1,13 @@
 // The equations of a mixed model whose records have covariance H = I + sum of ratio_k K_k, in units
-// of the residual variance and with the fixed effects projected out. They come in two forms, and
-// the smaller one is used.
+// of the residual variance and with the fixed effects projected out. As matrices they come in two
+// forms, and the smaller one is used.
 #pragma once
 
-#include "runtime/types.hpp"
+#include <algorithm>
+#include <functional>
+#include <memory>
+
+#include "solvers/band_reduction.hpp"
 
 namespace gebvkit {
 
@@ -11,6 +15,9 @@ namespace gebvkit {
 struct RightSide {
   Vector values;
   double total_squares;
+
+  /// Rows leave out the variation within individuals that no effect can explain.
+  double left_out_of_rows() const { return std::max(0.0, total_squares - values.squaredNorm()); }
 };
 
 class MixedEquations {
@@ -19,14 +26,23 @@ class MixedEquations {
     double log_determinant;   ///< of H; infinite if H is not positive definite
     double weighted_squares;  ///< y' H^-1 y
     Vector values;            ///< H^-1 y for rows; the effects for predictors
-    Matrix factor;
+    Matrix factor;            ///< what slopes() needs of H
   };
 
   /// With a = H^-1 y.
   struct Slopes {
-    Vector traces;       ///< tr(H^-1 K_k)
-    Vector squares;      ///< a' K_k a
-    Matrix information;  ///< a' K_k H^-1 K_l a
+    Vector traces;                 ///< tr(H^-1 K_k)
+    Vector squares;                ///< a' K_k a
+    Matrix information;            ///< a' K_k H^-1 K_l a
+    Matrix trace_covariance = {};  ///< of the traces, if they are estimates
+  };
+
+  /// A single component at any ratio up to `largest_ratio`. It refers to the records.
+  struct Profile {
+    double largest_ratio;
+    std::function<Solution(double)> likelihood;  ///< quick, and without usable values
+    std::function<Vector(double)> values;
+    std::function<double(double)> trace_variance;
   };
 
   virtual ~MixedEquations() = default;
@@ -37,15 +53,33 @@ class MixedEquations {
   /// Uses up the solution's factor.
   virtual Slopes slopes(const Vector& ratios, Solution& solution) const = 0;
 
+  /// The smallest fall in -2 log likelihood that is worth a step.
+  virtual double smallest_gain() const { return 1e-11; }
+
+  /// Does the work that profiles of all records share. Only profile() may be used afterwards.
+  virtual void prepare_profile() {}
+  /// A profile that covers `ratio`.
+  virtual Profile profile(const RightSide& records, double ratio) const = 0;
+};
+
+/// Equations that are held as matrices. Their profile is exact, by a reduction to band form.
+class DenseEquations : public MixedEquations {
+ public:
+  void prepare_profile() override { band_ = std::make_unique<BandReduction>(release_matrix()); }
+  Profile profile(const RightSide& records, double ratio) const override;
+
+ private:
   /// For a single component, whose equations are (S + I / ratio) x = right side: gives up S,
   virtual Matrix release_matrix() = 0;
   /// and turns x into the solution.
   virtual Solution from_shifted(double ratio, const RightSide& records, const Vector& x,
                                 double log_determinant) const = 0;
+
+  std::unique_ptr<BandReduction> band_;
 };
 
 /// Over the rows of Regression::rows(), from the lower triangle of each K_k.
-class RowEquations final : public MixedEquations {
+class RowEquations final : public DenseEquations {
  public:
   explicit RowEquations(std::vector<Matrix> kernels) : kernels_(std::move(kernels)) {}
 
@@ -62,7 +96,7 @@ class RowEquations final : public MixedEquations {
 
 /// Henderson's equations over the predictors, from the lower triangle of their cross-products.
 /// Component k is the next sizes[k] of them.
-class PredictorEquations final : public MixedEquations {
+class PredictorEquations final : public DenseEquations {
  public:
   PredictorEquations(Matrix gram, const Indices& sizes);
 

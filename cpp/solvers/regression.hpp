@@ -18,6 +18,11 @@ struct Residual {
     fixed += factor * other.fixed;
     levels += factor * other.levels;
   }
+
+  template <class Other>
+  Residual<Other> scaled(double factor) const {
+    return {(factor * individuals).template cast<Other>(), factor * fixed, factor * levels};
+  }
 };
 
 /// Weighted least squares of the records on the predictors (markers, then the levels of random
@@ -60,7 +65,7 @@ class Regression {
 
   /// Says that predictor j is next, for loops whose order the processor cannot foresee.
   void prefetch(Index j) const {
-    if (j < markers_.cols()) markers_.calls().store().prefetch(j);
+    if (j < markers_.cols()) markers_.calls().prefetch(j);
   }
 
   /// x_j' M residual
@@ -78,6 +83,13 @@ class Regression {
       }
     }
     return product - loadings_.col(j).dot(residual.fixed);
+  }
+
+  /// How far rounding may move predictor j's correlation with a residual.
+  template <class Real>
+  double resolution(Index j) const {
+    return 16 * std::numeric_limits<Real>::epsilon() *
+           std::sqrt(total_weight_ * variances_[j] * total_squares_);
   }
 
   /// The correlations of all predictors.
@@ -128,11 +140,6 @@ class Regression {
 
   /// out[k] = x_j' M x_others[k]
   void cross_products(Index j, IndexSpan others, double* out) const;
-  /// Turns marker j's products with all markers under W into those under M.
-  void project(Index j, Eigen::Ref<Vector> products) const {
-    if (!intercept_only())
-      products -= loadings_.leftCols(products.size()).transpose() * loadings_.col(j);
-  }
   /// The lower triangle of X' M X over all predictors.
   Matrix gram() const;
 

@@ -66,17 +66,17 @@ Reml::Reml(std::unique_ptr<MixedEquations> equations, double degrees_of_freedom,
     start_[k] = df_ / traces[k];
     free_.push_back(k);
   }
-  if (given.size() == 1 && free_.size() == 1) band_.emplace(equations_->release_matrix());
+  if (has_profile()) equations_->prepare_profile();
 }
 
 RemlFit Reml::fit(const RightSide& records) const {
   if (records.total_squares == 0) {
     Vector ratios = start_;
     ratios(free_).setZero();
-    return {ratios, 0, Matrix::Zero(ratios.size(), ratios.size()), free_,
-            Vector::Zero(records.values.size())};
+    const Matrix none = Matrix::Zero(ratios.size(), ratios.size());
+    return {ratios, 0, none, none, free_, Vector::Zero(records.values.size())};
   }
-  return band_ ? search_profile(records) : average_information(records);
+  return has_profile() ? search_profile(records) : average_information(records);
 }
 
 double Reml::deviance(const MixedEquations::Solution& solution) const {
@@ -84,28 +84,34 @@ double Reml::deviance(const MixedEquations::Solution& solution) const {
   return solution.log_determinant + df_ * std::log(solution.weighted_squares);
 }
 
-/// In band form a likelihood is so cheap that the whole range can be searched.
+/// A profile's likelihood is so cheap that its whole range can be searched.
 RemlFit Reml::search_profile(const RightSide& records) const {
-  const BandReduction& band = band_.value();  // NOLINT(bugprone-unchecked-optional-access)
-  const RightSide rotated{band.rotate(records.values), records.total_squares};
-  const auto solve = [&](double log_ratio) {
-    const double ratio = start_[0] * std::exp(log_ratio);
-    const auto shifted = band.solve(1 / ratio, rotated.values);
-    return equations_->from_shifted(ratio, rotated, shifted.rotated, shifted.log_determinant);
-  };
-  const Minimum best =
-      minimise([&](double at) { return deviance(solve(at)); }, -kLogRange, kLogRange);
-  const auto solution = solve(best.at);
-  const double ratio = start_[0] * std::exp(best.at);
-  return {Vector::Constant(1, ratio), solution.weighted_squares / df_,
-          Matrix::Constant(1, 1, best.interior ? 2 * square(ratio) / best.curvature : 0),
-          best.interior ? Indices() : free_, band.rotate_back(solution.values)};
+  constexpr double kFurther = 4;
+  const auto ratio_at = [&](double log_ratio) { return start_[0] * std::exp(log_ratio); };
+  for (double near = start_[0];;) {
+    const MixedEquations::Profile profile = equations_->profile(records, near);
+    const double high = std::min(kLogRange, std::log(profile.largest_ratio / start_[0]));
+    const Minimum best = minimise(
+        [&](double at) { return deviance(profile.likelihood(ratio_at(at))); }, -kLogRange, high);
+    if (best.at == high && high < kLogRange) {
+      near = kFurther * profile.largest_ratio;
+      continue;
+    }
+    const double ratio = ratio_at(best.at);
+    const double variance = best.interior ? 2 * square(ratio) / best.curvature : 0;
+    return {Vector::Constant(1, ratio),
+            profile.likelihood(ratio).weighted_squares / df_,
+            Matrix::Constant(1, 1, variance),
+            Matrix::Constant(1, 1, square(variance / 2) * profile.trace_variance(ratio)),
+            best.interior ? Indices() : free_,
+            profile.values(ratio)};
+  }
 }
 
 /// Gilmour, Thompson and Cullis (1995), with steps kept in range and halved until they gain.
 RemlFit Reml::average_information(const RightSide& records) const {
   constexpr int kMostIterations = 200, kMostHalvings = 30;
-  constexpr double kSmallestGain = 1e-11;
+  const double smallest_gain = equations_->smallest_gain();
   const Vector low = start_(free_) * std::exp(-kLogRange),
                high = start_(free_) * std::exp(kLogRange);
   Vector ratios = start_;
@@ -114,17 +120,18 @@ RemlFit Reml::average_information(const RightSide& records) const {
   if (std::isinf(deviance(solution))) {
     throw InputError("The mixed-model equations are singular at these variance ratios.");
   }
-  Matrix curvature;
+  Matrix curvature, trace_covariance;
   for (int iteration = 0; !free_.empty() && iteration < kMostIterations; ++iteration) {
     const auto slopes = equations_->slopes(ratios, solution);
     solution.factor = Matrix();
+    trace_covariance = slopes.trace_covariance;
     const Vector shares = slopes.squares(free_) / solution.weighted_squares;
     const Vector gradient = slopes.traces(free_) - df_ * shares;
     curvature = df_ * (slopes.information(free_, free_) / solution.weighted_squares -
                        shares * shares.transpose());
     Vector step = bounded_step(gradient, curvature, low - ratios(free_), high - ratios(free_));
     int halvings = 0;
-    for (; halvings < kMostHalvings && -gradient.dot(step) > kSmallestGain; ++halvings, step /= 2) {
+    for (; halvings < kMostHalvings && -gradient.dot(step) > smallest_gain; ++halvings, step /= 2) {
       check_interrupt();
       Vector tried = ratios;
       tried(free_) = (ratios(free_) + step).cwiseMax(low);
@@ -138,11 +145,8 @@ RemlFit Reml::average_information(const RightSide& records) const {
     if (solution.factor.size() == 0) break;
   }
 
-  RemlFit fit{ratios,
-              solution.weighted_squares / df_,
-              Matrix::Zero(ratios.size(), ratios.size()),
-              {},
-              solution.values};
+  const Matrix none = Matrix::Zero(ratios.size(), ratios.size());
+  RemlFit fit{ratios, solution.weighted_squares / df_, none, none, {}, solution.values};
   Indices interior, positions;
   for (Index k = 0; k < std::ssize(free_); ++k) {
     if (ratios[free_[k]] < 2 * low[k] || ratios[free_[k]] > high[k] / 2) {
@@ -157,6 +161,8 @@ RemlFit Reml::average_information(const RightSide& records) const {
     fit.covariance(interior, interior) =
         2 * Matrix(Matrix(curvature(positions, positions)).ldlt().solve(identity));
   }
+  if (trace_covariance.size() > 0)
+    fit.monte_carlo_covariance = fit.covariance * trace_covariance * fit.covariance / 4;
   return fit;
 }
 

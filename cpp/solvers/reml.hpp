@@ -1,9 +1,7 @@
 #pragma once
 
 #include <memory>
-#include <optional>
 
-#include "solvers/band_reduction.hpp"
 #include "solvers/mixed_equations.hpp"
 
 namespace gebvkit {
@@ -11,7 +9,8 @@ namespace gebvkit {
 struct RemlFit {
   Vector ratios;  ///< each component's variance over the residual variance
   double residual_variance;
-  Matrix covariance;  ///< of the ratios' estimates; 0 for those given or at a boundary
+  Matrix covariance;              ///< of the ratios' estimates; 0 for those given or at a boundary
+  Matrix monte_carlo_covariance;  ///< of their distance from the exact estimates
   Indices at_boundary;
   Vector solution;
 };
@@ -30,6 +29,7 @@ class Reml {
  private:
   /// -2 log likelihood, at the best residual variance and up to a constant.
   double deviance(const MixedEquations::Solution& solution) const;
+  bool has_profile() const { return start_.size() == 1 && free_.size() == 1; }
   RemlFit search_profile(const RightSide& records) const;
   RemlFit average_information(const RightSide& records) const;
 
@@ -37,7 +37,6 @@ class Reml {
   double df_;
   Vector start_;  ///< the given ratios; for the others, the ratio that equals the residual in size
   Indices free_;
-  std::optional<BandReduction> band_;
 };
 
 }  // namespace gebvkit

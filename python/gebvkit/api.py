@@ -12,7 +12,7 @@ from gebvkit.errors import GebvkitWarning, InputError, ShortChainWarning
 from gebvkit.evaluation.cross_validation import cross_validate
 from gebvkit.evaluation.result import CrossValidation
 from gebvkit.io.export import write_score_files
-from gebvkit.io.genotypes import read_genotypes
+from gebvkit.io.genotypes import read_genotypes, stream_genotypes
 from gebvkit.io.pedigree import read_pedigree
 from gebvkit.io.phenotypes import factor_column, numeric_column, read_phenotypes
 from gebvkit.io.plink import write_bed
@@ -68,6 +68,7 @@ __all__ = [
     "reproduce",
     "show_progress",
     "simulate",
+    "stream_genotypes",
     "write_bed",
     "write_score_files",
 ]

@@ -33,3 +33,8 @@ def checked_number(value: Any, name: str, interval: str = "(0, inf)") -> float:
         if above and below:
             return number
     raise InputError(f"{name} must be a number in {interval}, not {value!r}.")
+
+
+def core_seeds(random_state: Seed, count: int) -> list[list[int]]:
+    """Starting states for the core's generator."""
+    return generator(random_state).integers(1, 2**64, (count, 4), np.uint64).tolist()

@@ -79,8 +79,11 @@ def test_products_equal_those_of_the_centred_imputed_matrix(form, case):
         assert_allclose(matrix.products_with(columns), columns.T @ Z, **exact)
         assert_allclose(matrix.cross_products(j, np.arange(p)[::-1]), gram[j, ::-1], **exact)
         assert_allclose(matrix.column_gram(), gram, **exact)
-        if stored.packed and (weights == 1).all():
-            assert_allclose(matrix.product_column(j), gram[j], **exact)
+        vectors = np.random.default_rng(0).normal(size=(n, 12))
+        expected = Z @ (Z.T @ vectors)
+        assert_allclose(
+            matrix.row_gram_times(vectors), expected, atol=1e-5 * abs(expected).max() + 1e-12
+        )
         if n < 2000:
             assert_allclose(matrix.row_gram(), Z @ Z.T, **exact)
 
@@ -93,16 +96,13 @@ def test_integer_sums_do_not_overflow_on_the_largest_terms():
     Z = centred(X)
     assert_allclose(matrix.cross_products(0, [1]), Z[:, 0] @ Z[:, 1], atol=1e-8)
     assert_allclose(matrix.cross_products(2, [3]), Z[:, 2] @ Z[:, 3], atol=1e-8)
-    X = np.full((400, 4200), np.nan)
-    X[200:], X[:190, 0], X[190:, 0] = calls(200, 4200), 0, 2
-    matrix = _core.MarkerMatrix(_core.Calls.from_array(X), np.ones(len(X)))
-    assert_allclose(matrix.product_column(0), centred(X)[:, 0] @ centred(X), atol=1e-8)
 
 
-@pytest.mark.skipif(_core.instruction_set == "baseline", reason="the baseline is being tested")
-def test_the_baseline_kernels_keep_the_same_contract():
+@pytest.mark.skipif("GEBVKIT_ISA" in os.environ, reason="one instruction set is being tested")
+@pytest.mark.parametrize("name", _core.instruction_sets[:-1])
+def test_the_other_instruction_sets_keep_the_same_contract(name):
     command = [sys.executable, "-m", "pytest", "-q", "-rs", "-p", "no:cacheprovider", __file__]
-    environment = os.environ | {"GEBVKIT_ISA": "baseline"}
+    environment = os.environ | {"GEBVKIT_ISA": name}
     run = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout
-    assert "the baseline is being tested" in run.stdout
+    assert "one instruction set is being tested" in run.stdout

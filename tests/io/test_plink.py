@@ -67,3 +67,20 @@ def test_markers_without_an_id_of_their_own_are_named_by_place(bed):
     )
     names = gk.read_genotypes(bed).markers.index
     assert list(names[:4]) == [*(f"1A:{k}00000:C:T" for k in np.arange(1, 4)), "NA"]
+
+
+@pytest.mark.parametrize(("part_bytes", "parts"), [(10**6, 1), (200, 2), (30, 9), (1, 33)])
+def test_a_large_file_streams_as_consecutive_individuals(tmp_path, part_bytes, parts):
+    written = named(calls(131, 9, missing=0.2))
+    streamed = list(
+        gk.stream_genotypes(write_plink(written, tmp_path / "a.bed"), part_bytes=part_bytes)
+    )
+    assert len(streamed) == parts
+    assert_array_equal(np.vstack([part.to_numpy() for part in streamed]), written.to_numpy())
+    assert [id_ for part in streamed for id_ in part.samples] == list(written.samples)
+
+
+def test_streaming_refuses_a_cut_file_before_its_first_part(bed):
+    bed.write_bytes(bed.read_bytes()[:-1])
+    with pytest.raises(gk.InputError, match="may have been cut"):
+        next(gk.stream_genotypes(bed, part_bytes=4))

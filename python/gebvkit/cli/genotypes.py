@@ -1,5 +1,7 @@
 """The options that say how to read genotypes, and which to keep."""
 
+import sys
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -37,10 +39,14 @@ class Reading:
 
     def read(self, path: Path | None, **known: Any) -> Any:
         """None for the name "none", which pedigree models take."""
+        (whole,) = self.stream(path, part_bytes=sys.maxsize, **known)
+        return whole
+
+    def stream(self, path: Path | None, **options: Any) -> Iterable[Any]:
         if path is None or str(path).lower() == "none":
-            return None
+            return [None]
         given = {name: value for name, value in asdict(self).items() if value is not None}
-        return gk.read_genotypes(path, **given, **known)
+        return gk.stream_genotypes(path, **given, **options)
 
 
 @dataclass

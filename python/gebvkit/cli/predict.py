@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -29,16 +30,21 @@ def predict(
     threads: Threads = None,
 ) -> None:
     """Rank individuals by breeding value, highest first."""
+    import pandas as pd
+
     from gebvkit.io.output import write_table
 
     check_output(output, model, genotypes)
     fitted = gk.load(model).set_params(n_jobs=threads)
+    score = partial(
+        fitted.breeding_values,
+        trust_coding=trust_coding,
+        reliability=getattr(fitted, "reliability_stored_", False),
+        min_coverage=min_coverage,
+    )
     with gk.show_progress():
-        values = fitted.breeding_values(
-            reading.read(genotypes, known_markers=fitted.markers_.index),
-            trust_coding=trust_coding,
-            reliability=getattr(fitted, "reliability_stored_", False),
-            min_coverage=min_coverage,
+        values = pd.concat(
+            map(score, reading.stream(genotypes, known_markers=fitted.markers_.index))
         )
     write_table(ranked(values), output)
 

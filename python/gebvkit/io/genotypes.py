@@ -1,7 +1,9 @@
 """Reading genotypes, whatever their format. The content decides, not the name."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
+from math import inf
 from pathlib import Path
+from typing import Any
 
 from gebvkit.data.genotypes import Genotypes
 from gebvkit.errors import InputError
@@ -17,6 +19,7 @@ from gebvkit.io.plink_text import read_ped, read_raw, read_traw
 from gebvkit.io.text import FilePath, companion, first_bytes, plain_name
 from gebvkit.io.vcf import read_vcf
 from gebvkit.io.wide import head
+from gebvkit.parameters import checked_count
 from gebvkit.runtime import job, notes
 
 # The file of a set that holds the calls, by the suffix of each other member.
@@ -52,12 +55,32 @@ def read_genotypes(
     options = ReadOptions(
         coding, ploidy, missing_calls, rows, field, alleles, known_samples, known_markers
     )
-    with job():
-        genotypes = _read(_main_file(Path(path)), options)
-    if ploidy and genotypes.ploidy != ploidy:
-        raise InputError(f"{path} has ploidy {genotypes.ploidy}, not {ploidy}.")
-    notes.info(f"Read {len(genotypes):,} individuals x {genotypes.shape[1]:,} markers from {path}.")
+    (genotypes,) = _read_parts(path, options, inf)
     return genotypes
+
+
+def stream_genotypes(
+    path: FilePath, *, part_bytes: int = 1 << 28, **options: Any
+) -> Iterator[Genotypes]:
+    """The individuals of a file in parts, for candidates that do not fit in memory together.
+
+    An uncompressed .bed file is read about `part_bytes` at a time. Any other comes as one part. The
+    options are those of `read_genotypes`.
+    """
+    return _read_parts(path, ReadOptions(**options), checked_count(part_bytes, "part_bytes"))
+
+
+def _read_parts(path: FilePath, options: ReadOptions, most_bytes: float) -> Iterator[Genotypes]:
+    parts = _parts_of(_main_file(Path(path)), options, most_bytes)
+    while True:
+        with job():  # not held while the caller works
+            part = next(parts, None)
+        if part is None:
+            return
+        if options.ploidy and part.ploidy != options.ploidy:
+            raise InputError(f"{path} has ploidy {part.ploidy}, not {options.ploidy}.")
+        notes.info(f"Read {len(part):,} individuals x {part.shape[1]:,} markers from {path}.")
+        yield part
 
 
 def _main_file(path: Path) -> Path:
@@ -71,16 +94,20 @@ def _main_file(path: Path) -> Path:
     )
 
 
-def _read(path: Path, options: ReadOptions) -> Genotypes:
+def _parts_of(path: Path, options: ReadOptions, most_bytes: float) -> Iterator[Genotypes]:
     start, prefix = first_bytes(path, 16), plain_name(path).with_suffix("")
     suffix = plain_name(path).suffix.lower()
     if start.startswith(MAGIC) and (start[2:3] > b"\1" or suffix == ".pgen") and suffix != ".bed":
-        return read_pgen(path, prefix)
-    if start.startswith(MAGIC) or suffix == ".bed":
-        return read_bed(path, prefix)
-    if start.startswith((b"BCF\2", b"##fileformat=VCF")):
-        return read_vcf(path, start.startswith(b"BCF"), options)
+        yield read_pgen(path, prefix)
+    elif start.startswith(MAGIC) or suffix == ".bed":
+        yield from read_bed(path, prefix, most_bytes)
+    elif start.startswith((b"BCF\2", b"##fileformat=VCF")):
+        yield read_vcf(path, start.startswith(b"BCF"), options)
+    else:
+        yield _read_text(path, prefix, suffix, options)
 
+
+def _read_text(path: Path, prefix: Path, suffix: str, options: ReadOptions) -> Genotypes:
     lines = head(path)
     if lines[0].text.lower().startswith("[header]"):
         return read_final_report(path, lines, options)

@@ -1,5 +1,7 @@
 """PLINK 1 binary file sets: .bed, .bim and .fam."""
 
+from collections.abc import Callable, Iterator
+from math import ceil
 from pathlib import Path
 from typing import IO
 
@@ -21,8 +23,11 @@ _MARKER_MAJOR, _SAMPLE_MAJOR = b"\x01", b"\x00"
 _CHUNK_BYTES = 1 << 22
 
 
-def read_bed(bed: Path, prefix: Path) -> Genotypes:
-    """Counts allele A1, the fifth column of the .bim."""
+def read_bed(bed: Path, prefix: Path, most_bytes: float) -> Iterator[Genotypes]:
+    """Counts allele A1, the fifth column of the .bim.
+
+    An uncompressed file of more than `most_bytes` comes in parts, as consecutive individuals.
+    """
     bim, fam = companion(prefix, ".bim"), companion(prefix, ".fam")
     with open_bytes(bed) as file:
         header = file.read(3)
@@ -30,14 +35,18 @@ def read_bed(bed: Path, prefix: Path) -> Genotypes:
             raise InputError(f"{bed} does not start as a PLINK 1 .bed file does.")
         families, ids = read_fields(fam, 6)[:2]
         samples, markers = sample_ids(ids, fam, families), read_bim(bim)
-        expected = (
-            f"the {len(samples):,} individuals of {fam} and {len(markers):,} markers of {bim}"
-        )
-        if header.endswith(_MARKER_MAJOR):
-            calls = _read_records(file, len(samples), len(markers), bed, expected)
+        n, p, size = len(samples), len(markers), bed.stat().st_size
+        misfit = f"{bed} does not fit the {n:,} individuals of {fam} and {p:,} markers of {bim}"
+        if header.endswith(_SAMPLE_MAJOR):
+            calls = _read_records(file, p, n, bed, misfit).transposed()
+        elif size <= most_bytes or size != 3 + (n + 3) // 4 * p:
+            calls = _read_records(file, n, p, bed, misfit)
         else:
-            calls = _read_records(file, len(markers), len(samples), bed, expected).transposed()
-    return Genotypes(calls, samples, markers, ploidy=2, source=str(bed))
+            for rows in blocks(n, 4 * ceil(n / 4 / ceil(size / most_bytes))):
+                calls = _read_individuals(bed, n, p, range(n)[rows], misfit)
+                yield Genotypes(calls, samples[rows], markers, ploidy=2, source=str(bed))
+            return
+    yield Genotypes(calls, samples, markers, ploidy=2, source=str(bed))
 
 
 def read_bim(path: FilePath) -> pd.DataFrame:
@@ -98,27 +107,47 @@ def write_bed(genotypes: Genotypes, path: FilePath) -> None:
             file.flush()
 
 
-def _read_records(
-    file: IO[bytes], calls: int, records: int, bed: Path, expected: str
-) -> _core.Calls:
+def _read_records(file: IO[bytes], calls: int, records: int, bed: Path, misfit: str) -> _core.Calls:
     length = (calls + 3) // 4
     _core.require_memory(length * records, f"The genotypes of {bed}")
-    misfit = f"{bed} does not fit {expected}"
     size = f"they need {3 + length * records:,} bytes"
-    per_chunk = min(records, max(1, _CHUNK_BYTES // length))
-    buffer = np.empty((per_chunk, length), np.uint8)
-    parts = []
-    for first in range(0, records, per_chunk):
-        chunk = buffer[: records - first]
+
+    def fill(chunk: NDArray[np.uint8], first: int) -> None:
         if file.readinto(chunk) < chunk.size:  # type: ignore[attr-defined]
             raise InputError(f"{misfit}: {size}, and it is shorter. It may have been cut.")
+
+    packed = _pack(fill, calls, records, misfit)
+    if file.read(1):
+        raise InputError(
+            f"{misfit}: {size}, and it is longer. The three files must belong together."
+        )
+    return packed
+
+
+def _read_individuals(bed: Path, n: int, p: int, rows: range, misfit: str) -> _core.Calls:
+    """Their stretch of each marker's record. They start at a whole byte."""
+    with bed.open("rb", buffering=0) as file:
+
+        def fill(chunk: NDArray[np.uint8], first: int) -> None:
+            for marker, stretch in enumerate(chunk, first):
+                file.seek(3 + marker * ((n + 3) // 4) + rows.start // 4)
+                file.readinto(stretch)
+
+        return _pack(fill, len(rows), p, misfit)
+
+
+def _pack(
+    fill: Callable[[NDArray[np.uint8], int], None], calls: int, records: int, misfit: str
+) -> _core.Calls:
+    """fill(chunk, first) reads a record into each row of the chunk."""
+    length = (calls + 3) // 4
+    buffer = np.empty((min(records, max(1, _CHUNK_BYTES // length)), length), np.uint8)
+    parts = []
+    for first in range(0, records, len(buffer)):
+        fill(chunk := buffer[: records - first], first)
         if calls % 4 and (chunk[:, -1] >> 2 * (calls % 4)).any():
             raise InputError(
                 f"{misfit}: it holds calls beyond the last. A line may have been lost."
             )
         parts.append(_core.Calls.from_bed(chunk, calls))
-    if file.read(1):
-        raise InputError(
-            f"{misfit}: {size}, and it is longer. The three files must belong together."
-        )
     return _core.Calls.join_columns(parts)

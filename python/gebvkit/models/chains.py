@@ -6,13 +6,11 @@ from math import inf
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-
 import gebvkit._core as _core
 from gebvkit.data.problem import TrainingProblem
 from gebvkit.errors import InputError
 from gebvkit.io.archive import read_archive, write_archive
-from gebvkit.parameters import Seed, generator
+from gebvkit.parameters import Seed, core_seeds
 from gebvkit.runtime import notes
 
 CHECKPOINT_SECONDS = 60.0
@@ -61,7 +59,7 @@ def run_chains(
     checkpoint: Checkpoint | None,
 ) -> list[dict[str, Any]]:
     """The final state of each chain."""
-    seeds = generator(random_state).integers(1, 2**64, (n_chains, 4), np.uint64).tolist()
+    seeds = core_seeds(random_state, n_chains)
     chains = [_core.Chain(regression, settings, seed) for seed in seeds]
     if checkpoint is None:
         _core.advance_chains(chains, inf)

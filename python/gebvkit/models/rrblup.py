@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from math import inf
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
@@ -20,18 +20,23 @@ from gebvkit.models.reliability import (
 )
 from gebvkit.models.scoring import Leniency
 from gebvkit.models.variances import VarianceComponents, given_ratios
-from gebvkit.parameters import checked_number
+from gebvkit.parameters import checked_number, core_seeds
 from gebvkit.runtime import job
+
+_LARGEST_EXACT = 10_000
+"""The side of a matrix of 0.8 GB. Iteration is by then several times faster."""
 
 
 class RRBLUP(VarianceComponents, LinearModel):
-    """RR-BLUP, with its variances by exact REML unless their ratios are given.
+    """RR-BLUP, with its variances by REML unless their ratios are given.
 
     Args:
         heritability: the genetic share of the variance at weight 1, if it is known.
         variance_ratios: residual variance / each known variance, as in {"markers": 500, "cage": 4}.
             That of the markers is the ridge penalty.
-        random_state: unused, because the fit draws nothing at random.
+        solver: "exact" factors a matrix over the individuals or the markers, whichever are fewer.
+            "iterative" needs no matrix, and its REML is stochastic. "auto" takes that above 10,000.
+        random_state: seeds stochastic REML. None is a fixed seed.
         n_jobs: threads; all by default.
 
     Attributes after fitting, besides those of a linear model and of `VarianceComponents`:
@@ -45,11 +50,13 @@ class RRBLUP(VarianceComponents, LinearModel):
         heritability: float | None = None,
         *,
         variance_ratios: Mapping[str, float] | None = None,
+        solver: Literal["auto", "exact", "iterative"] = "auto",
         random_state: Any = None,
         n_jobs: int | None = None,
     ) -> None:
         self.heritability = heritability
         self.variance_ratios = variance_ratios
+        self.solver = solver
         self.random_state = random_state
         self.n_jobs = n_jobs
 
@@ -59,7 +66,10 @@ class RRBLUP(VarianceComponents, LinearModel):
             regression = _core.Regression(problem.core(), most_copy_bytes=inf)
             spread = regression.variances[: problem.genotypes.shape[1]].sum(keepdims=True)
             given = self._given(names, float(spread[0]))
-            if problem.shared and problem.shared.exact:  # several traits, perhaps of one design
+            if self._iterates(problem):
+                (seed,) = core_seeds(0 if self.random_state is None else self.random_state, 1)
+                blup = _core.Blup(regression, [], problem.random.sizes.to_numpy(), given, seed)
+            elif problem.shared and problem.shared.exact:  # several traits, perhaps of one design
                 key = problem.design_digest(), given.tobytes()
                 blup = problem.shared.latest("blup", key, lambda: _blup(problem, regression, given))
             else:
@@ -70,6 +80,13 @@ class RRBLUP(VarianceComponents, LinearModel):
         self._training: tuple[TrainingProblem, Floats] | None = (problem.alone(), fit.ratios.copy())
         self._precision: dict[str, Any] | None = None
         return regression, fit.effects.copy()
+
+    def _iterates(self, problem: TrainingProblem) -> bool:
+        if self.solver not in ("auto", "exact", "iterative"):
+            raise InputError(f'solver must be "auto", "exact" or "iterative", not {self.solver!r}.')
+        predictors = problem.genotypes.shape[1] + len(problem.random.columns)
+        large = min(len(problem.first_records), predictors) > _LARGEST_EXACT
+        return large if self.solver == "auto" else self.solver == "iterative"
 
     def _given(self, names: list[str], spread: float) -> Floats:
         given = given_ratios(self.variance_ratios, names)

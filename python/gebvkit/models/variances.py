@@ -35,6 +35,8 @@ class VarianceComponents:
     genetic_variance_, residual_variance_, heritability_: at weight 1.
     heritability_standard_error_: from the curvature of the likelihood; NaN if no variance was
         estimated inside its range.
+    heritability_monte_carlo_error_: its standard deviation about the exact REML estimate; 0
+        unless the solver was iterative.
     at_boundary_: whether REML ended with a variance of practically 0.
     """
 
@@ -52,14 +54,18 @@ class VarianceComponents:
         slopes = sizes * (genetic - self.heritability_) / (shares.sum() + 1)
         variance = slopes @ fit.covariance @ slopes if fit.covariance[genetic].any() else np.nan
         self.heritability_standard_error_ = float(np.sqrt(abs(variance)))
+        sampled = slopes @ fit.monte_carlo_covariance @ slopes
+        self.heritability_monte_carlo_error_ = float(np.sqrt(abs(sampled)))
         self.at_boundary_ = len(fit.at_boundary) > 0
         if self.at_boundary_:
             smallest = self.variance_components_.idxmin()
             notes.info(f'REML ended at a boundary: the "{smallest}" variance is practically 0.')
 
     def _facts(self) -> dict[str, Any]:
+        error = self.heritability_monte_carlo_error_
         return {
             "heritability": self.heritability_,
             "its standard error": self.heritability_standard_error_,
+            **({"its Monte Carlo error": error} if error else {}),
             **{f"variance: {name}": value for name, value in self.variance_components_.items()},
         }
