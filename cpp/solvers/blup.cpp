@@ -35,7 +35,9 @@ Blup::Blup(const Regression& regression, const Kernels& kernels, const Indices& 
   const auto marker_norms = regression.squared_norms().head(regression.markers().cols());
   if (marker_norms.size() > 0 && marker_norms.isZero(0)) given_[0] = 0;
   if (regression.degrees_of_freedom() < 1) {
-    throw InputError("The fixed effects leave no records to estimate anything else from.");
+    throw InputError(
+        "There are too few individuals: the mean and the fixed effects leave no records to "
+        "estimate anything else from.");
   }
   auto equations = on_rows_ && !seed ? row_equations(regression, kernels, given_)
                                      : marker_equations(regression, given_, seed);

@@ -2,6 +2,7 @@
 
 import gebvkit.cv as cv
 import gebvkit.evaluation as evaluation
+import gebvkit.report.plots as plot
 import gebvkit.simulate as simulate
 from gebvkit.data.genotypes import Genotypes
 from gebvkit.data.join import align
@@ -24,6 +25,7 @@ from gebvkit.models.kernel_blup import KernelBLUP
 from gebvkit.models.lars import LassoLars, lars_path
 from gebvkit.models.rrblup import RRBLUP
 from gebvkit.models.traits import fit_traits
+from gebvkit.report.page import Report
 from gebvkit.report.reproduce import reproduce
 from gebvkit.runtime import cluster, show_progress
 from gebvkit.studies.advice import advise
@@ -47,6 +49,7 @@ __all__ = [
     "LassoLars",
     "Pedigree",
     "QualityControl",
+    "Report",
     "ShortChainWarning",
     "advise",
     "align",
@@ -62,6 +65,7 @@ __all__ = [
     "load",
     "merge",
     "numeric_column",
+    "plot",
     "read_genotypes",
     "read_pedigree",
     "read_phenotypes",

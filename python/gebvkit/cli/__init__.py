@@ -3,12 +3,14 @@
 Commands reach the API through `gebvkit` at call time, so that `--help` imports nothing numerical.
 """
 
+import gc
 import logging
 import os
 import re
 import sys
 import warnings
 from dataclasses import fields
+from functools import cache
 from typing import Annotated
 
 import typer
@@ -30,6 +32,7 @@ from gebvkit.cli import (
 from gebvkit.cli.console import NoteHandler, note
 from gebvkit.cli.genotypes import Reading
 from gebvkit.cli.records import TableReading
+from gebvkit.cli.reporting import command_line
 from gebvkit.errors import InputError
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
@@ -66,11 +69,14 @@ def _options(
 
 def main(arguments: list[str] | None = None) -> None:
     notes, handler = logging.getLogger("gebvkit"), NoteHandler()
+    command_line.set(sys.argv[1:] if arguments is None else arguments)
+    gc.set_threshold(100_000)  # at the default, collections take a fifth of the imports' time
+    warn_once = cache(note)
     notes.setLevel(logging.INFO)
     notes.addHandler(handler)
     try:
         with warnings.catch_warnings():
-            warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
+            warnings.showwarning = lambda message, *_, **__: warn_once(f"warning: {message}")
             app(arguments, prog_name="gebvkit")
     except InputError as error:
         _fail(re.sub(r'(options?|set|and|or|,) "(\w+)"', _as_flag, str(error)))

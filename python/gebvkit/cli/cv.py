@@ -1,10 +1,10 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 import gebvkit as gk
-from gebvkit.cli.console import as_text, note
+from gebvkit.cli.console import note
 from gebvkit.cli.genotypes import Quality, Reading
 from gebvkit.cli.methods import METHOD_HELP, build_model
 from gebvkit.cli.options import (
@@ -16,7 +16,9 @@ from gebvkit.cli.options import (
     with_groups,
 )
 from gebvkit.cli.records import Records
+from gebvkit.cli.reporting import ReportFile, reporting
 from gebvkit.cli.schemes import Validation
+from gebvkit.display import as_text
 
 _TABLES = ("summary.csv", "comparisons.csv", "predictions.csv")
 
@@ -34,41 +36,48 @@ def cv(
     output: Annotated[
         Path | None, Option("--output", "-o", help=f"A folder for {', '.join(_TABLES)}.")
     ] = None,
+    report: ReportFile = None,
     seed: Seed = 1,
     threads: Threads = None,
     scheduler: Scheduler = None,
 ) -> None:
     """Measure how well methods predict individuals that they were not trained on."""
-    import pandas as pd
-
-    from gebvkit.io.output import write_table
-
     models = {
         name: build_model(name, seed, threads, records.ancestry) for name in method or ["rrblup"]
     }
     scheme, arguments = validation.build(records, "kfold"), records.arguments()
+    inputs, results = (genotypes, records.phenotypes, records.pedigree), {}
     if output:
         output.mkdir(parents=True, exist_ok=True)
         for name in _TABLES:
-            check_output(output / name, genotypes, records.phenotypes, records.pedigree)
-    reference, by_trait = reading.read(genotypes, known_samples=records.table.index), {}
+            check_output(output / name, *inputs)
     arguments["quality"] = quality.build()
-    for trait, y in records.traits.items():
-        with gk.cluster(scheduler), gk.show_progress():
-            result = gk.cross_validate(
+    with reporting(report, seed, *inputs) as page, gk.cluster(scheduler), gk.show_progress():
+        reference = reading.read(genotypes, known_samples=records.table.index)
+        for trait, y in records.traits.items():
+            results[trait] = gk.cross_validate(
                 models, reference, y, **arguments, cv=scheme, random_state=seed, n_jobs=threads
             )
-        by_trait[trait] = result.summary().reset_index(), result.comparisons(), result.predictions
-    tables = [
-        pd.concat(
-            [parts[k].assign(trait=trait) for trait, parts in by_trait.items()], ignore_index=True
-        )
-        for k in range(len(_TABLES))
+        _write(results, output)
+        for trait, result in results.items() if page else ():
+            y, best = records.traits[trait], models[result.summary()["predictive_ability"].idxmax()]
+            page.add(best, reference, y, validation=result, **arguments)
+
+
+def _write(results: dict[str, Any], folder: Path | None) -> None:
+    import pandas as pd
+
+    from gebvkit.io.output import write_table
+
+    by_trait = [
+        [t.assign(trait=trait) for t in (r.summary().reset_index(), r.comparisons(), r.predictions)]
+        for trait, r in results.items()
     ]
+    tables = [pd.concat(parts, ignore_index=True) for parts in zip(*by_trait, strict=True)]
     summary, comparisons, _ = tables
-    if output:
+    if folder:
         for name, table in zip(_TABLES, tables, strict=True):
-            write_table(table, output / name)
+            write_table(table, folder / name)
         note(as_text(summary))
     else:
         write_table(summary.round(4))

@@ -1,11 +1,12 @@
 import time
-import warnings
+from typing import Any
 
 import gebvkit as gk
-from gebvkit.cli.console import as_text, note
 from gebvkit.cli.methods import build_model
 from gebvkit.cli.options import Seed, Threads
 from gebvkit.cli.predict import ranked
+from gebvkit.cli.reporting import ReportFile, reporting
+from gebvkit.display import as_text
 
 # Settings that keep the demo short. The defaults do more.
 _METHODS = {
@@ -21,29 +22,41 @@ _METHODS = {
 }
 
 
-def demo(seed: Seed = 1, threads: Threads = None) -> None:
+def demo(report: ReportFile = None, seed: Seed = 1, threads: Threads = None) -> None:
     """Simulate a breeding population, compare the methods, and rank the candidates."""
+    from gebvkit.models.diagnostics import without_diagnostics
+    from gebvkit.runtime import notes, quiet
+
+    with reporting(report, seed) as page, gk.show_progress(), without_diagnostics():
+        population = gk.simulate.usai_population(random_state=seed)
+        reference, candidates = population.reference, population.candidates
+        notes.info(
+            f"Simulated {len(reference):,} animals with records and {len(candidates):,} candidates "
+            f"without, at {reference.shape[1]:,} markers (after Usai et al. 2009)."
+        )
+        records = population.records.loc[reference.samples, "phenotype"]
+        truth = population.records["true_value"]
+        models = {name: build_model(method, seed, threads) for name, method in _METHODS.items()}
+        with quiet():
+            best = _compare(models, reference, records, candidates, truth)
+            if page:
+                split = gk.cv.RandomSplit(0.25, repeats=1, random_state=seed)
+                result = gk.cross_validate(
+                    models, reference, records, cv=split, true_values=truth, n_jobs=threads
+                )
+                page.add(best, reference, records, validation=result, candidates=candidates)
+
+
+def _compare(
+    models: dict[str, Any], reference: Any, records: Any, candidates: Any, truth: Any
+) -> Any:
+    """Fits the models, prints how they rank the candidates, and returns the best."""
     import pandas as pd
 
-    from gebvkit.runtime import quiet
-
-    population = gk.simulate.usai_population(random_state=seed)
-    reference, candidates = population.reference, population.candidates
-    note(
-        f"Simulated {len(reference):,} animals with records and {len(candidates):,} candidates "
-        f"without, at {reference.shape[1]:,} markers (after Usai et al. 2009)."
-    )
-    records = population.records.loc[reference.samples, "phenotype"]
-    truth = population.records.loc[candidates.samples, "true_value"]
     rows, values = {}, {}
-    for name, method in _METHODS.items():
+    for name, model in models.items():
         start = time.perf_counter()
-        with (
-            gk.show_progress(),
-            quiet(),
-            warnings.catch_warnings(action="ignore", category=gk.ShortChainWarning),
-        ):
-            model = build_model(method, seed, threads).fit(reference, records)
+        model.fit(reference, records)
         values[name] = model.breeding_values(candidates).assign(true_value=truth)
         rows[name] = {
             "accuracy": values[name]["gebv"].corr(truth),
@@ -57,3 +70,4 @@ def demo(seed: Seed = 1, threads: Threads = None) -> None:
     print("The Bayesian chains are kept short here: enough to rank, not to estimate their priors.")
     print(f"\nThe ten best candidates by {best}:")
     print(as_text(ranked(values[best]).head(10)))
+    return models[best]

@@ -4,7 +4,7 @@ from typing import Annotated
 from typer import Option
 
 import gebvkit as gk
-from gebvkit.cli.console import as_facts, note
+from gebvkit.cli.console import note
 from gebvkit.cli.genotypes import Quality, Reading
 from gebvkit.cli.methods import METHOD_HELP, build_model
 from gebvkit.cli.options import (
@@ -17,7 +17,9 @@ from gebvkit.cli.options import (
     with_groups,
 )
 from gebvkit.cli.records import Records
+from gebvkit.cli.reporting import ReportFile, reporting
 from gebvkit.cli.schemes import Validation
+from gebvkit.display import as_facts
 from gebvkit.errors import InputError
 
 
@@ -49,6 +51,7 @@ def fit(
             help="Agree to store the genotypes or pedigree that kernel models need.",
         ),
     ] = False,
+    report: ReportFile = None,
     seed: Seed = 1,
     threads: Threads = None,
     scheduler: Scheduler = None,
@@ -67,13 +70,22 @@ def fit(
     outputs = (
         outputs_by_trait(traits, output, ".gebv") if several else dict.fromkeys(traits, output)
     )
+    inputs = genotypes, records.phenotypes, records.pedigree
     for path in outputs.values():
-        check_output(path, genotypes, records.phenotypes, records.pedigree)
-    reference = reading.read(genotypes, known_samples=traits.index)
-    with gk.cluster(scheduler), gk.show_progress():
-        for trait, fitted in gk.fit_traits(
-            model, reference, traits, quality=quality.build(), **arguments
-        ).items():
+        check_output(path, *inputs)
+    if report and report.resolve() == output.resolve():
+        raise InputError("the model and the report need a file each.")
+    arguments["quality"] = quality.build()
+    with (
+        reporting(report, seed, *inputs) as page,
+        gk.cluster(scheduler),
+        gk.show_progress(),
+    ):
+        reference = reading.read(genotypes, known_samples=traits.index)
+        models = gk.fit_traits(model, reference, traits, **arguments)
+        for trait, fitted in models.items():
             fitted.save(outputs[trait], reliability=reliability, training_data=training_data)
             note(f"{type(fitted).__name__} for {trait}, saved to {outputs[trait]}:")
             note(as_facts(fitted.summary().to_dict()))
+        for trait, fitted in models.items() if page else ():
+            page.add(fitted, reference, traits[trait], **arguments)

@@ -4,10 +4,10 @@ from typing import Annotated, Any
 from typer import Argument, Option
 
 import gebvkit as gk
-from gebvkit.cli.console import as_facts, as_text
 from gebvkit.cli.genotypes import Reading
 from gebvkit.cli.options import GenotypeFile, with_groups
 from gebvkit.cli.records import TableReading
+from gebvkit.display import as_facts, as_text
 
 
 @with_groups

@@ -61,8 +61,16 @@ def check_output(output: Path | None, *inputs: Path | None) -> None:
     if not output.parent.is_dir():
         raise InputError(f"cannot write {output}: there is no folder {output.parent}.")
     for given in filter(None, inputs):
-        parts = {given, *(Path(f"{given}{suffix}") for suffix in _SETS[0] + _SETS[1])}
-        for suffixes in (members for members in _SETS if given.suffix in members):
-            parts.update(map(given.with_suffix, suffixes))
-        if output.resolve() in {part.resolve() for part in parts if part.exists()}:
+        if output.resolve() in map(Path.resolve, files_of(given)):
             raise InputError(f"{output} is one of the inputs. Choose another name for the output.")
+
+
+def files_of(given: Path) -> list[Path]:
+    """The file, and the others of its PLINK set, as far as they exist."""
+    from gebvkit.io.text import companion, plain_name
+
+    name = plain_name(given)
+    parts = {given, *(companion(given, suffix) for members in _SETS for suffix in members)}
+    for suffixes in (members for members in _SETS if name.suffix.lower() in members):
+        parts.update(companion(name.with_suffix(""), suffix) for suffix in suffixes)
+    return sorted(filter(Path.exists, parts))

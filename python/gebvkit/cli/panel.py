@@ -4,11 +4,12 @@ from typing import Annotated
 from typer import Option
 
 import gebvkit as gk
-from gebvkit.cli.console import as_text, note
+from gebvkit.cli.console import note
 from gebvkit.cli.genotypes import Quality, Reading
 from gebvkit.cli.options import GenotypeFile, Seed, Threads, check_output, with_groups
 from gebvkit.cli.records import Records
 from gebvkit.cli.schemes import Validation
+from gebvkit.display import as_text
 
 
 @with_groups

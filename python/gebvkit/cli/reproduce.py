@@ -4,9 +4,10 @@ from typing import Annotated
 from typer import Argument, Option
 
 import gebvkit as gk
-from gebvkit.cli.console import as_text, note
+from gebvkit.cli.console import note
 from gebvkit.cli.methods import typed
 from gebvkit.cli.options import Scheduler, Seed, Threads
+from gebvkit.display import as_text
 from gebvkit.errors import InputError
 
 _MOST_ROWS = 60

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 import gebvkit._core as _core
 from gebvkit.data.ids import as_ids, as_text
+from gebvkit.display import as_html
 from gebvkit.errors import InputError, examples
 from gebvkit.runtime import job
 
@@ -136,7 +137,13 @@ class Genotypes:
 
     def __repr__(self) -> str:
         form = "packed" if self._calls.packed else "dense"
-        return f"<Genotypes: {self.shape[0]:,} individuals x {self.shape[1]:,} markers, {form}>"
+        size = f"{self._calls.nbytes / 1e6:,.1f} MB {form}"
+        return f"<Genotypes: {self.shape[0]:,} individuals x {self.shape[1]:,} markers, {size}>"
+
+    def _repr_html_(self) -> str:
+        corner = self[:, :8][:5]
+        table = pd.DataFrame(corner.to_numpy(), corner.samples, corner.markers.index)
+        return as_html(repr(self)[1:-1], table)
 
 
 def marker_table(given: pd.DataFrame) -> pd.DataFrame:

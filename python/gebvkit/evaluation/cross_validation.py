@@ -22,6 +22,7 @@ from gebvkit.data.records import training_problem
 from gebvkit.errors import InputError, examples
 from gebvkit.evaluation.result import CrossValidation
 from gebvkit.models.base import Model
+from gebvkit.models.diagnostics import without_diagnostics
 from gebvkit.runtime import job, parallel_map
 
 
@@ -104,7 +105,8 @@ def cross_validate(
         predictions["true_value"] = truth[individual]
     seconds = pd.DataFrame([seconds for _, seconds in runs]).sum()
     units = _resampling_units(problem, splitter)
-    return CrossValidation(predictions, seconds, pd.Series(units, individuals))
+    scheme = f"{type(splitter).__name__}, {len(folds):,} split{'s' * (len(folds) > 1)}"
+    return CrossValidation(predictions, seconds, pd.Series(units, individuals), scheme)
 
 
 @dataclass(frozen=True)
@@ -128,7 +130,8 @@ class _FoldRunner:
 
 def _fit_and_predict(model: Any, training: TrainingProblem, validation: TrainingProblem) -> Floats:
     if isinstance(model, Model):
-        return model.fit_problem(training).predict_problem(validation)
+        with without_diagnostics():
+            return model.fit_problem(training).predict_problem(validation)
     training = training[np.flatnonzero(training.known_to(None))].controlled()
     candidates = training.genotypes[validation.rows[validation.first_records]]
     reference = training.genotypes[training.rows]

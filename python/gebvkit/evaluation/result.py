@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
+from gebvkit.display import as_html
 from gebvkit.evaluation.measures import correlation, weighted_correlations
 
 _BOOTSTRAP_SAMPLES = 1000
@@ -20,10 +21,13 @@ class CrossValidation:
     Attributes:
         predictions: one row for each model, repeat and individual: `model`, `repeat`, `fold`, `id`,
             `observed`, `predicted`, `training_mean` and, if given, `true_value`.
+        scheme: a description of the splits.
     """
 
-    def __init__(self, predictions: pd.DataFrame, seconds: pd.Series, units: pd.Series) -> None:
-        self.predictions = predictions
+    def __init__(
+        self, predictions: pd.DataFrame, seconds: pd.Series, units: pd.Series, scheme: str
+    ) -> None:
+        self.predictions, self.scheme = predictions, scheme
         # A fold's training mean falls as its own records rise, which would bias pooled folds.
         deviations = predictions["predicted"] - predictions["training_mean"]
         constant = deviations.abs() <= 1e-12 * predictions["training_mean"].abs()
@@ -124,4 +128,7 @@ class CrossValidation:
         return (totals / pd.DataFrame(shares).groupby(models).sum()).T
 
     def __repr__(self) -> str:
-        return self.summary().to_string(float_format="{:.3f}".format)
+        return f"{self.scheme}\n{self.summary().to_string(float_format='{:.3f}'.format)}"
+
+    def _repr_html_(self) -> str:
+        return as_html(self.scheme, self.summary())

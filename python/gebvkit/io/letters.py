@@ -127,5 +127,5 @@ def read_letters(
 def note_multiallelic(counted_alleles: pd.Series) -> None:
     if count := sum(n for alleles, n in counted_alleles.value_counts().items() if "," in alleles):
         notes.info(
-            f"{count:,} markers have several alleles besides the reference; all are counted."
+            f"Markers with several alleles besides the reference, all counted: {count:,}."
         )

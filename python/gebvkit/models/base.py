@@ -19,6 +19,7 @@ from gebvkit.data.join import columns_for, require_same_order
 from gebvkit.data.problem import TrainingProblem
 from gebvkit.data.quality import QualityControl
 from gebvkit.data.records import training_problem
+from gebvkit.display import as_facts, as_html, as_number
 from gebvkit.errors import InputError
 from gebvkit.io.archive import write_archive
 from gebvkit.models.effects import effect_table, record_effects, without_individuals
@@ -190,6 +191,18 @@ class Model(RegressorMixin, BaseEstimator, ABC):
 
     def _facts(self) -> dict[str, Any]:
         return {}
+
+    def __repr__(self, N_CHAR_MAX: int = 700) -> str:
+        call = super().__repr__(N_CHAR_MAX)
+        if not hasattr(self, "trait_"):
+            return call
+        return f"{call}, fitted to {self.trait_ or 'a trait'}\n{as_facts(self.summary().to_dict())}"
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        if not hasattr(self, "trait_"):
+            return super()._repr_mimebundle_(**options)
+        facts = self.summary().map(as_number).to_frame(self.trait_ or "")
+        return {"text/plain": repr(self), "text/html": as_html(super().__repr__(), facts)}
 
     def save(
         self, path: str | PathLike[str], *, reliability: bool = False, training_data: bool = False

@@ -24,6 +24,12 @@ class PenaltyPath:
         by_step = path.effects(len(regression.variances))
         return cls(np.array(path.penalties), sparse.csc_array(by_step.T))
 
+    def __repr__(self) -> str:
+        return (
+            f"<PenaltyPath: {len(self.alphas):,} penalties from {self.alphas[0]:.3g} to "
+            f"{self.alphas[-1]:.3g}, ending with {self.coefs[:, [-1]].nnz:,} effects>"
+        )
+
 
 def core_splits(problem: TrainingProblem, cv: Any, random_state: Any) -> list[_core.Split]:
     return [_core.Split(*split) for split in problem.splits(as_splitter(cv, random_state))]

@@ -1,1 +1,1 @@
-"""Figures."""
+"""Plots, the figures of the studies, and the HTML report."""

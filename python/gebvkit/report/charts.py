@@ -5,15 +5,14 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from matplotlib import colormaps, rc_context
+from matplotlib import rc_context
 from matplotlib.figure import Figure
 
 from gebvkit.io.output import atomic_write
 from gebvkit.io.text import FilePath
+from gebvkit.report.plots import COLOURS, heat_map
 from gebvkit.studies.study import Chart
 
-# Okabe and Ito's colours, which stay apart under colour blindness.
-_COLOURS = ["#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9"]
 _PAPER = {"marker": "x", "linestyle": "none", "markersize": 7}
 
 
@@ -39,15 +38,14 @@ def draw(table: pd.DataFrame, chart: Chart, title: str) -> Figure:
         axes.set(
             title=", ".join(names), xlabel=chart.x.replace("_", " "), ylabel=part["measure"].iloc[0]
         )
-        drawn = _KINDS[chart.kind](axes, part, chart)
+        _KINDS[chart.kind](axes, part, chart)
         if chart.kind in ("spikes", "heat map"):
             axes.label_outer()
     for axes in grid[len(panels) :]:
         axes.remove()
     if chart.kind == "heat map":
-        figure.colorbar(
-            drawn, ax=grid[: len(panels)], label=table["measure"].iloc[0], extend="max", shrink=0.8
-        )
+        label, mesh = table["measure"].iloc[0], grid[0].collections[0]
+        figure.colorbar(mesh, ax=grid[: len(panels)], label=label, extend="max", shrink=0.8)
     else:
         _legend(figure, grid[0], table, chart)
     figure.suptitle(title)
@@ -64,7 +62,7 @@ def _series(part: pd.DataFrame, chart: Chart) -> list[tuple[str | None, str, pd.
     return [
         (
             name if name is None or isinstance(name, str) else f"{chart.series} {name:g}",
-            _COLOURS[k % len(_COLOURS)],
+            COLOURS[k % len(COLOURS)],
             rows,
         )
         for k, (name, rows) in enumerate(groups)
@@ -78,14 +76,6 @@ def _legend(figure: Figure, axes: Any, table: pd.DataFrame, chart: Chart) -> Non
     if handles:
         columns = min(5, len(labels), int(figure.get_figwidth() // 2))
         figure.legend(handles, labels, loc="outside lower center", ncols=columns, frameon=False)
-
-
-def _heat_map(axes: Any, part: pd.DataFrame, chart: Chart) -> Any:
-    surface = part.pivot(index=chart.series, columns=chart.x, values="value")
-    axes.set_ylabel(chart.series)
-    return axes.pcolormesh(
-        surface.columns, surface.index, surface, vmin=0, vmax=1.1, cmap=colormaps["viridis"]
-    )
 
 
 def _lines(axes: Any, part: pd.DataFrame, chart: Chart) -> None:
@@ -104,11 +94,11 @@ def _lines(axes: Any, part: pd.DataFrame, chart: Chart) -> None:
 
 
 def _points(axes: Any, part: pd.DataFrame, chart: Chart) -> None:
-    axes.scatter(part[chart.x], part["value"], s=12, color=_COLOURS[0], alpha=0.6, linewidths=0)
+    axes.scatter(part[chart.x], part["value"], s=12, color=COLOURS[0], alpha=0.6, linewidths=0)
 
 
 def _spikes(axes: Any, part: pd.DataFrame, chart: Chart) -> None:
-    axes.vlines(part[chart.x], 0, part["value"], color=_COLOURS[0], linewidth=0.8)
+    axes.vlines(part[chart.x], 0, part["value"], color=COLOURS[0], linewidth=0.8)
     axes.set_ylim(bottom=0)
 
 
@@ -135,7 +125,7 @@ def _bars(axes: Any, part: pd.DataFrame, chart: Chart) -> None:
 
 
 _KINDS: dict[str, Any] = {
-    "heat map": _heat_map,
+    "heat map": lambda axes, part, _: heat_map(part, axes, colour_bar=False),
     "lines": _lines,
     "points": _points,
     "spikes": _spikes,

@@ -34,7 +34,7 @@ class Advice:
     table: pd.DataFrame
     n_individuals: int
 
-    def __str__(self) -> str:
+    def __repr__(self) -> str:
         paragraphs = [
             self._about(float(h2), part) for h2, part in self.table.groupby("heritability")
         ]

@@ -33,6 +33,9 @@ class Panel:
     markers: pd.DataFrame
     model: LassoLars
 
+    def __repr__(self) -> str:
+        return f"A panel of {len(self.markers):,} markers\n{self.curve.round(3).to_string()}"
+
 
 def choose_panel(
     genotypes: Genotypes,
