@@ -126,6 +126,4 @@ def read_letters(
 
 def note_multiallelic(counted_alleles: pd.Series) -> None:
     if count := sum(n for alleles, n in counted_alleles.value_counts().items() if "," in alleles):
-        notes.info(
-            f"Markers with several alleles besides the reference, all counted: {count:,}."
-        )
+        notes.info(f"Markers with several alleles besides the reference, all counted: {count:,}.")
