@@ -143,7 +143,9 @@ def lasso_path(case: Case) -> Iterator[Timing]:
 
 
 def penalty_by_cv(case: Case, l1_ratio: float) -> Iterator[Timing]:
-    """The same folds and grid. The peers scale markers once, and we in each fold."""
+    """The same folds and grid. The peers scale markers once, and so for the LASSO
+    do we, through its penalty weights. Our elastic net scales them in each fold."""
+    once = {"standardize": False, "penalty_weights": scaled(case)[1]} if l1_ratio == 1 else {}
     folds = pd.Series(np.arange(len(case.records)) % 5, case.records.index)
     split = PredefinedSplit(folds.reindex(case.genotypes.samples, fill_value=-1))
     for tool in case.peers.among(*_LASSO_OPTIONS):
@@ -151,7 +153,7 @@ def penalty_by_cv(case: Case, l1_ratio: float) -> Iterator[Timing]:
             tool, "lasso_cv", alpha=l1_ratio, folds="", threads=case.threads, **_LASSO_OPTIONS[tool]
         )
         model = gk.ElasticNet(
-            l1_ratio=l1_ratio, cv=split, alphas=peer["lambda"], n_jobs=case.threads
+            l1_ratio=l1_ratio, cv=split, alphas=peer["lambda"], n_jobs=case.threads, **once
         )
         _, seconds = timed(model.fit, case.genotypes, case.records)
         ours, theirs = model.cv_curve_["error"].argmin(), np.argmin(peer["cv_mse"])

@@ -2,6 +2,7 @@
 #include "solvers/blup.hpp"
 #include "solvers/elastic_net.hpp"
 #include "solvers/lars.hpp"
+#include "solvers/penalty_choice.hpp"
 #include "solvers/subset_size.hpp"
 
 namespace gebvkit {

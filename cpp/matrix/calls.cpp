@@ -99,8 +99,9 @@ Matrix Calls::times(const Vector& means, const Eigen::Ref<const Matrix>& effects
   }
   product.setZero();
   for_panels(*this, means, [&](Index first, lapack::In panel) {
-    lapack::multiply(1, panel, lapack::kAsIs, effects.middleRows(first, panel.cols()),
-                     lapack::kAsIs, 1, product);
+    lapack::Dense<double>::multiply(1, panel, lapack::kAsIs,
+                                    effects.middleRows(first, panel.cols()), lapack::kAsIs, 1,
+                                    product);
   });
   return product;
 }

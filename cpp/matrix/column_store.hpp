@@ -37,7 +37,7 @@ class ColumnStore {
   }
 
  private:
-  using Block = Eigen::Matrix<Byte, Eigen::Dynamic, Eigen::Dynamic>;
+  using Block = MatrixOf<Byte>;
   Index bytes_;
   std::vector<Byte*> columns_;
   std::vector<std::shared_ptr<Block>> blocks_;

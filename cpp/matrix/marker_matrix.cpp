@@ -10,7 +10,7 @@ constexpr Index kTileBytes = Index{28} << 10, kTileColumns = 512, kPrefetchDista
 
 /// Some rows of several vectors, side by side in memory.
 template <class Real>
-using Tile = Eigen::Matrix<Real, Eigen::Dynamic, Eigen::Dynamic>;
+using Tile = MatrixOf<Real>;
 
 template <class Real>
 std::vector<RowRange> tile_rows(const Calls& calls, Index vectors) {

@@ -27,9 +27,14 @@ struct Argument<T*> {
 };
 
 template <class... Ts>
-void call(const char* name, Ts... arguments) {
+void call(const std::string& name, Ts... arguments) {
   using Routine = void (*)(decltype(Argument<Ts>(arguments).address())...);
   reinterpret_cast<Routine>(routines.at(name))(Argument<Ts>(arguments).address()...);
+}
+
+template <class Real>
+std::string named(const char* stem) {
+  return std::string(1, std::is_same_v<Real, float> ? 's' : 'd').append(stem);
 }
 
 Index stride(const auto& matrix) { return std::max<Index>(1, matrix.outerStride()); }
@@ -37,9 +42,13 @@ Index stride(const auto& matrix) { return std::max<Index>(1, matrix.outerStride(
 }  // namespace
 
 void load(const std::function<void*(const char*)>& find) {
-  for (const char* name : {"ilaver", "dgemm", "dsymm", "dsyrk", "dsyr2k", "dgeqrt", "dgemqrt",
-                           "dpotrf", "dpotrs", "dpotri", "dpbtrf", "dpbtrs", "dstev"}) {
+  for (const char* name :
+       {"ilaver", "dsyrk", "dpotrf", "dpotrs", "dpotri", "dpbtrf", "dpbtrs", "dstev"}) {
     routines[name] = find(name);
+  }
+  for (const char* stem : {"gemm", "symm", "syr2k", "geqrt", "gemqrt"}) {
+    for (const std::string& name : {named<float>(stem), named<double>(stem)})
+      routines[name] = find(name.c_str());
   }
   std::int32_t major[2] = {-1, -1};
   std::int64_t minor = 0, patch = 0;
@@ -48,40 +57,50 @@ void load(const std::function<void*(const char*)>& find) {
     throw std::runtime_error("gebvkit needs a SciPy with 32-bit LAPACK integers.");
 }
 
-void multiply(double alpha, In a, Transpose op_a, In b, Transpose op_b, double beta, Out c) {
-  call("dgemm", op_a, op_b, c.rows(), c.cols(), op_a == kAsIs ? a.cols() : a.rows(), alpha,
-       a.data(), stride(a), b.data(), stride(b), beta, c.data(), stride(c));
-}
-
-void multiply_symmetric(In a, In b, Out c) {
-  call("dsymm", 'L', 'L', c.rows(), c.cols(), 1.0, a.data(), stride(a), b.data(), stride(b), 0.0,
-       c.data(), stride(c));
-}
-
 void rank_update(double alpha, In a, Transpose op, Out c) {
   call("dsyrk", 'L', op, c.rows(), op == kAsIs ? a.cols() : a.rows(), alpha, a.data(), stride(a),
        1.0, c.data(), stride(c));
 }
 
-void rank_update(double alpha, In a, In b, Out c) {
-  call("dsyr2k", 'L', kAsIs, c.rows(), a.cols(), alpha, a.data(), stride(a), b.data(), stride(b),
-       1.0, c.data(), stride(c));
+template <class Real>
+void Dense<Real>::multiply(Real alpha, In a, Transpose op_a, In b, Transpose op_b, Real beta,
+                           Out c) {
+  call(named<Real>("gemm"), op_a, op_b, c.rows(), c.cols(), op_a == kAsIs ? a.cols() : a.rows(),
+       alpha, a.data(), stride(a), b.data(), stride(b), beta, c.data(), stride(c));
 }
 
-Matrix factor_qr(Out a) {
+template <class Real>
+void Dense<Real>::multiply_symmetric(In a, In b, Out c) {
+  call(named<Real>("symm"), 'L', 'L', c.rows(), c.cols(), Real{1}, a.data(), stride(a), b.data(),
+       stride(b), Real{0}, c.data(), stride(c));
+}
+
+template <class Real>
+void Dense<Real>::rank_update(Real alpha, In a, In b, Out c) {
+  call(named<Real>("syr2k"), 'L', kAsIs, c.rows(), a.cols(), alpha, a.data(), stride(a), b.data(),
+       stride(b), Real{1}, c.data(), stride(c));
+}
+
+template <class Real>
+MatrixOf<Real> Dense<Real>::factor_qr(Out a) {
   const Index rank = std::min(a.rows(), a.cols());
-  Matrix t = Matrix::Zero(rank, rank), work(rank, a.cols());
+  MatrixOf<Real> t = MatrixOf<Real>::Zero(rank, rank), work(rank, a.cols());
   int info = 0;
-  call("dgeqrt", a.rows(), a.cols(), rank, a.data(), stride(a), t.data(), rank, work.data(), &info);
+  call(named<Real>("geqrt"), a.rows(), a.cols(), rank, a.data(), stride(a), t.data(), rank,
+       work.data(), &info);
   return t;
 }
 
-void apply_q(In reflectors, In t, Transpose op, Out c) {
-  Matrix work(t.rows(), c.cols());
+template <class Real>
+void Dense<Real>::apply_q(In reflectors, In t, Transpose op, Out c) {
+  MatrixOf<Real> work(t.rows(), c.cols());
   int info = 0;
-  call("dgemqrt", 'L', op, c.rows(), c.cols(), t.rows(), t.rows(), reflectors.data(),
+  call(named<Real>("gemqrt"), 'L', op, c.rows(), c.cols(), t.rows(), t.rows(), reflectors.data(),
        stride(reflectors), t.data(), stride(t), c.data(), stride(c), work.data(), &info);
 }
+
+template struct Dense<float>;
+template struct Dense<double>;
 
 bool factor_cholesky(Out matrix) {
   int info = 0;

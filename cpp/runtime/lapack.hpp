@@ -16,19 +16,26 @@ enum Transpose : char { kAsIs = 'N', kTransposed = 'T' };
 /// Fills the table of routines. `find` returns the address of the routine with a given name.
 void load(const std::function<void*(const char*)>& find);
 
-/// c = alpha op(a) op(b) + beta c
-void multiply(double alpha, In a, Transpose op_a, In b, Transpose op_b, double beta, Out c);
-/// c = a b, for symmetric a
-void multiply_symmetric(In a, In b, Out c);
 /// c += alpha op(a) op(a)'
 void rank_update(double alpha, In a, Transpose op, Out c);
-/// c += alpha (a b' + b a')
-void rank_update(double alpha, In a, In b, Out c);
 
-/// Overwrites `a` with R and the reflectors V of its QR factorisation, Q = I - V T V'. Returns T.
-Matrix factor_qr(Out a);
-/// c = op(Q) c
-void apply_q(In reflectors, In t, Transpose op, Out c);
+/// The routines that are used in single precision too.
+template <class Real>
+struct Dense {
+  using In = const Eigen::Ref<const MatrixOf<Real>>&;
+  using Out = Eigen::Ref<MatrixOf<Real>>;
+
+  /// c = alpha op(a) op(b) + beta c
+  static void multiply(Real alpha, In a, Transpose op_a, In b, Transpose op_b, Real beta, Out c);
+  /// c = a b, for symmetric a
+  static void multiply_symmetric(In a, In b, Out c);
+  /// c += alpha (a b' + b a')
+  static void rank_update(Real alpha, In a, In b, Out c);
+  /// Overwrites `a` with R and the reflectors V of its QR factorisation, Q = I - V T V'. Returns T.
+  static MatrixOf<Real> factor_qr(Out a);
+  /// c = op(Q) c
+  static void apply_q(In reflectors, In t, Transpose op, Out c);
+};
 
 /// In place. False if the matrix is not positive definite.
 [[nodiscard]] bool factor_cholesky(Out matrix);

@@ -14,10 +14,9 @@ void prefer_huge_pages(void* data, Index bytes);
 
 /// An uninitialised matrix.
 template <class Scalar = double>
-Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic> allocate(Index rows, Index cols,
-                                                               const char* what) {
+MatrixOf<Scalar> allocate(Index rows, Index cols, const char* what) {
   require_memory(static_cast<double>(rows) * cols * sizeof(Scalar), what);
-  Eigen::Matrix<Scalar, Eigen::Dynamic, Eigen::Dynamic> matrix(rows, cols);
+  MatrixOf<Scalar> matrix(rows, cols);
   prefer_huge_pages(matrix.data(), matrix.size() * sizeof(Scalar));
   return matrix;
 }

@@ -34,6 +34,9 @@ class Random {
     return result;
   }
 
+  /// The state of another generator. It is scrambled, so that its stream is not this one's.
+  State spawn() { return {bits() | 1U, bits(), bits(), bits()}; }
+
   /// In (0, 1).
   double uniform() { return (static_cast<std::int64_t>(bits() >> 12U) + 0.5) * 0x1p-52; }
 

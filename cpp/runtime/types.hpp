@@ -13,8 +13,10 @@ namespace gebvkit {
 
 template <class Real>
 using VectorOf = Eigen::Matrix<Real, Eigen::Dynamic, 1>;
+template <class Real>
+using MatrixOf = Eigen::Matrix<Real, Eigen::Dynamic, Eigen::Dynamic>;
 using Vector = VectorOf<double>;
-using Matrix = Eigen::MatrixXd;
+using Matrix = MatrixOf<double>;
 using Indices = std::vector<Index>;
 using IndexSpan = std::span<const Index>;
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/types.hpp"
+#include "runtime/lapack.hpp"
 
 namespace gebvkit {
 
@@ -8,13 +8,16 @@ namespace gebvkit {
 ///
 /// Unlike a tridiagonal reduction or an eigendecomposition, this runs wholly at the speed of matrix
 /// products. Afterwards S + ridge I is factored, for any ridge, in time linear in its size.
+///
+/// The reduction is done in `Real`, and everything on B in double precision.
+template <class Real>
 class BandReduction {
  public:
-  /// Takes the lower triangle of S.
-  explicit BandReduction(Matrix matrix);
+  /// Reads the lower triangle of S.
+  explicit BandReduction(const Matrix& matrix);
 
-  Vector rotate(Vector vector) const;       ///< Q' vector
-  Vector rotate_back(Vector vector) const;  ///< Q vector
+  Vector rotate(const Vector& vector) const { return apply(lapack::kTransposed, vector); }
+  Vector rotate_back(const Vector& vector) const { return apply(lapack::kAsIs, vector); }
 
   struct Solution {
     Vector rotated;          ///< (B + ridge I)^-1 times the right side
@@ -23,10 +26,12 @@ class BandReduction {
   Solution solve(double ridge, const Vector& rotated_right_side) const;
 
  private:
-  auto panel(Index k) const;
+  /// op(Q) vector
+  Vector apply(lapack::Transpose op, const Vector& vector) const;
 
-  Matrix reflectors_, band_;
-  std::vector<Matrix> block_factors_;
+  MatrixOf<Real> reflectors_;
+  std::vector<MatrixOf<Real>> block_factors_;
+  Matrix band_;
 };
 
 }  // namespace gebvkit

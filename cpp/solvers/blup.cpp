@@ -11,9 +11,9 @@ namespace {
 /// matrix = P matrix P, in the lower triangle, where P projects out the orthonormal `basis`.
 void project_out(const Matrix& basis, Matrix& matrix) {
   Matrix product(basis.rows(), basis.cols());
-  lapack::multiply_symmetric(matrix, basis, product);
+  lapack::Dense<double>::multiply_symmetric(matrix, basis, product);
   product -= basis * (basis.transpose() * product) / 2;
-  lapack::rank_update(-1, basis, product, matrix);
+  lapack::Dense<double>::rank_update(-1, basis, product, matrix);
 }
 
 /// Scales the individuals' rows and columns of a lower triangle by the roots of their weights.
@@ -51,8 +51,7 @@ std::unique_ptr<MixedEquations> Blup::row_equations(const Regression& regression
   const Regression::Rows rows = regression.rows();
   const Index n = regression.markers().rows(), size = rows.records.size();
   const Index genetic = given.size() - std::ssize(factor_sizes_);
-  require_memory(8.0 * size * size * (given.size() + (given.size() > 1 ? 1 : 0)),
-                 "The relationship matrices");
+  require_memory(8.0 * size * size * (given.size() + 1), "The relationship matrices");
   std::vector<Matrix> matrices;
   for (Index k = 0, first_level = 0; k < given.size(); ++k) {
     Matrix& matrix = matrices.emplace_back(allocate(size, size, "A relationship matrix"));

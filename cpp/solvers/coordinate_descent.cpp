@@ -34,37 +34,35 @@ CoordinateDescent<Real>::CoordinateDescent(const Regression& regression, const P
       coordinates_(regression.predictors()),
       pure_lasso_(penalty.l1_ratio == 1) {
   const double n = regression.total_weight(), ratio = penalty.l1_ratio;
+  const double resolution =
+      16 * std::numeric_limits<Real>::epsilon() * std::sqrt(n * regression.total_squares());
   Vector l1_units(regression.predictors());
   for (Index j = 0; j < regression.predictors(); ++j) {
-    const double scale = penalty.standardize ? std::sqrt(regression.variances()[j]) : 1;
+    const double spread = std::sqrt(regression.variances()[j]),
+                 scale = penalty.standardize ? spread : 1;
     l1_units[j] = n * ratio * penalty.weights[j] * scale;
     coordinates_[j] = {.squared_norm = regression.squared_norms()[j],
                        .l1_unit = l1_units[j],
                        .l2_unit = n * (1 - ratio) * penalty.weights[j] * square(scale),
                        .tolerance_unit = n * (ratio > 0 ? ratio : kSmallestL1Ratio) * scale,
-                       .resolution = regression.resolution<Real>(j)};
+                       .resolution = resolution * spread};
   }
 
   Vector usable = regression.squared_norms() * regression.total_squares();
   if (pure_lasso_) usable(redundant_predictors(regression, l1_units)).setZero();
-  Indices candidates;
+  watch_list_ = std::make_unique<WatchList>(regression, l1_units);
   for (Index j = 0; j < regression.predictors(); ++j) {
-    if (usable[j] == 0) continue;
-    candidates.push_back(j);
-    if (penalty.weights[j] == 0) working_.push_back(j);
+    if (usable[j] == 0) watch_list_->ignore(j);
+    if (usable[j] != 0 && penalty.weights[j] == 0) working_.push_back(j);
   }
   refresh_residual();
   converge();
-  const Vector correlations = regression.correlations(residual_);
-  for (const Index j : candidates) {
+  for (const auto& [j, correlation] : watch_list_->reaching(residual_, 0)) {
     if (penalty.weights[j] == 0) continue;
     alpha_ = std::max(
-        alpha_, std::abs(correlations[j]) / (penalty.weights[j] * coordinates_[j].tolerance_unit));
+        alpha_, std::abs(correlation) / (penalty.weights[j] * coordinates_[j].tolerance_unit));
   }
   earlier_alpha_ = alpha_;
-  watch_list_ = std::make_unique<WatchList>(regression, std::move(candidates), l1_units);
-  const Indices& all = watch_list_->update(residual_, alpha_);
-  for (Index k = 0; k < std::ssize(all); ++k) watch_list_->observe(k, correlations[all[k]]);
   check_all();
 }
 
@@ -239,31 +237,22 @@ void CoordinateDescent<Real>::newton_step() {
 /// Whether all predictors are optimal. Those near their penalty become the working set.
 template <class Real>
 bool CoordinateDescent<Real>::check_all() {
-  const Indices& watched = watch_list_->update(residual_, kNear * alpha_);
-  Vector correlations(watched.size());
-  parallel_items(correlations.size(), regression_.markers().rows(), [&](Index k) {
-    correlations[k] = regression_.correlation(watched[k], residual_);
-    watch_list_->observe(k, correlations[k]);
-  });
+  near_ = watch_list_->reaching(residual_, kNear * alpha_);
   // An effect that is not 0 must be checked even if its correlation has fallen out of sight.
-  Indices unwatched;
-  std::ranges::copy_if(working_, std::back_inserter(unwatched), [&](Index j) {
-    return coordinates_[j].effect != 0 && !watch_list_->watches(j);
-  });
-  near_.clear();
+  ++checks_;
+  for (const auto& sighting : near_) coordinates_[sighting.predictor].last_check = checks_;
+  for (const Index j : working_) {
+    if (coordinates_[j].effect != 0 && coordinates_[j].last_check != checks_)
+      near_.push_back({j, regression_.correlation(j, residual_)});
+  }
   working_.clear();
   bool optimal = true;
-  const auto consider = [&](Index j, double correlation) {
+  for (const auto& [j, correlation] : near_) {
     const Coordinate& at = coordinates_[j];
-    const double reach =
-        at.effect != 0 ? std::numeric_limits<double>::infinity() : std::abs(correlation);
-    if (reach < kNear * alpha_ * at.l1_unit) return;
-    near_.emplace_back(j, correlation);
-    if (reach >= kScreening * alpha_ * at.l1_unit) working_.push_back(j);
+    if (at.effect != 0 || std::abs(correlation) >= kScreening * alpha_ * at.l1_unit)
+      working_.push_back(j);
     optimal &= gap(at, correlation) <= allowed_gap(at);
-  };
-  for (Index k = 0; k < correlations.size(); ++k) consider(watched[k], correlations[k]);
-  for (const Index j : unwatched) consider(j, regression_.correlation(j, residual_));
+  }
   return optimal;
 }
 

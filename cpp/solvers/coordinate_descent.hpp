@@ -39,6 +39,7 @@ class CoordinateDescent {
     double effect = 0, earlier_effect = 0;
     double squared_norm, l1_unit, l2_unit, tolerance_unit, resolution;
     double correlation = 0;  ///< when it was last near its penalty
+    Index last_check = 0;    ///< that found it near
   };
 
   void extrapolate_to(double alpha);
@@ -66,9 +67,9 @@ class CoordinateDescent {
   const Regression& regression_;
   std::vector<Coordinate> coordinates_;
   std::unique_ptr<WatchList> watch_list_;
-  Indices working_;  ///< the predictors that sweeps visit
-  /// The predictors near their penalty at the last check, with their correlations.
-  std::vector<std::pair<Index, double>> near_;
+  Indices working_;                        ///< the predictors that sweeps visit
+  std::vector<WatchList::Sighting> near_;  ///< those near their penalty at the last check
+  Index checks_ = 0;
   double alpha_ = 0, earlier_alpha_ = 0, tolerance_ = 0;
   Residual<Real> residual_;
   Random random_;

@@ -1,9 +1,14 @@
-// Paths of the elastic net, and the choice of a point on one by cross-validation.
+// The elastic net along a path, and at one penalty.
 #pragma once
 
 #include "solvers/coordinate_descent.hpp"
 
 namespace gebvkit {
+
+/// Enough to follow a path, and to start a precise solution from.
+constexpr double kRoughTolerance = 3e-2;
+/// Single precision cannot be relied on for less.
+constexpr double kFinestFloatTolerance = 1e-3;
 
 double largest_alpha(const Regression& regression, const Penalty& penalty);
 
@@ -16,15 +21,4 @@ Vector solve_elastic_net(const Regression& regression, const Penalty& penalty, d
                          double tolerance, const SparseEffects* start);
 
 /// One entry for each penalty that was tried.
-struct ErrorCurve {
-  std::vector<double> errors;           ///< weighted mean squared error over all held-out records
-  std::vector<double> standard_errors;  ///< of that mean, from its spread over the folds
-  std::vector<SparseEffects> effects;   ///< on all records, roughly converged
-};
-
-/// Follows the path in all folds together, and stops once the error has clearly passed its minimum.
-/// Reports one unit of progress for each penalty.
-ErrorCurve cross_validate_path(const Regression& regression, const std::vector<Split>& splits,
-                               const Penalty& penalty, const Vector& alphas);
-
 }  // namespace gebvkit

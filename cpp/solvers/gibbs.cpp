@@ -11,7 +11,10 @@ namespace {
 /// Iterations between recomputations of the single-precision residual.
 constexpr Index kRefreshInterval = 64;
 /// Iterations at the start of burn-in that visit every marker, to learn which are worth proposing.
-constexpr Index kLearningIterations = 30;
+constexpr Index kFullSweeps = 5;
+/// For the rest of burn-in, a marker's evidence follows about this many of its latest visits.
+constexpr Index kEvidenceMemory = 15;
+constexpr Index kStretch = 2048;
 constexpr double kLeastProposalChance = 0.02;
 /// An effect that stays in the model is drawn with this correlation to its last value (Adler 1981).
 /// The conditional distribution is kept, and posterior means settle up to three times sooner.
@@ -21,16 +24,18 @@ constexpr Index kMarkerTraceColumns = 5;
 }  // namespace
 
 Chain::Chain(const Regression& regression, const ChainSettings& settings, const Random::State& seed)
-    : regression_(regression),
-      settings_(settings),
-      learning_iterations_(std::min(kLearningIterations, settings.burn_in)),
-      random_(seed) {
+    : regression_(regression), settings_(settings), random_(seed) {
   Index j = 0;
   for (const auto& [prior, size] : settings.priors) {
-    Block& block = blocks_.emplace_back(Block{Prior::create(prior), {}, {}});
+    Block& block = blocks_.emplace_back(Block{Prior::create(prior), {}, {}, {}});
     for (const Index end = j + size; j < end; ++j) {
       if (regression.squared_norms()[j] > 0 && regression.total_squares() > 0)
         block.predictors.push_back(j);
+    }
+    const Index count = std::ssize(block.predictors);
+    for (Index first = 0; first < count; first += kStretch) {
+      block.stretches.push_back(
+          {IndexSpan(block.predictors).subspan(first, std::min(kStretch, count - first))});
     }
     state_.shared.push_back(block.prior->start(random_));
   }
@@ -47,12 +52,11 @@ Chain::Chain(const Regression& regression, const ChainSettings& settings, const 
   state_.random = random_.state();
 }
 
-void Chain::restore(ChainState state) {
-  state_ = std::move(state);
-  random_ = Random(state_.random);
-}
+void Chain::restore(ChainState state) { state_ = std::move(state); }
 
 void Chain::iterate() {
+  random_ = Random(state_.random);
+  plan_sweeps();
   for (Index b = 0; b < std::ssize(blocks_); ++b) {
     Block& block = blocks_[b];
     const Tally tally = sweep(block, state_.shared[b]);
@@ -73,34 +77,35 @@ void Chain::iterate() {
 /// some chance q. With its effect integrated out, it then enters with probability min(1, odds / q),
 /// and one that is in leaves with min(1, q / odds). Any q > 0 keeps the posterior, and a q near the
 /// marker's usual odds wastes the fewest dot products.
-void Chain::plan_sweep(Block& block, const Hyperparameters& shared) {
+void Chain::plan(Stretch& stretch, const Prior& prior, const Hyperparameters& shared) const {
   const double prior_odds = (1 - shared.pi) / shared.pi, precision = 1 / state_.residual_variance;
-  const double least_chance = learning() ? 1 : std::max(prior_odds, kLeastProposalChance);
+  const bool visits_all = state_.iteration < std::min(kFullSweeps, settings_.burn_in);
+  const double least_chance = visits_all ? 1 : std::max(prior_odds, kLeastProposalChance);
   const auto chance_of = [&](Index j) {
     return std::max(least_chance, prior_odds * state_.evidence[j]);
   };
-  Indices& chosen = block.included;
-  chosen = block.predictors;
+  Random random(stretch.seed);
+  std::array<Index, kStretch> drawn_predictors;
+  IndexSpan chosen = stretch.predictors;
   if (least_chance < 1) {  // without branches, which chance would make unpredictable
-    Random random = random_;
     Index count = 0;
-    for (const Index j : block.predictors) {
-      chosen[count] = j;
+    for (const Index j : stretch.predictors) {
+      drawn_predictors[count] = j;
       count += int{state_.effects[j] != 0} | int{random.uniform() < chance_of(j)};
     }
-    chosen.resize(count);
-    random_ = random;
+    chosen = IndexSpan(drawn_predictors).first(count);
   }
 
-  visits_.clear();
+  stretch.visits.clear();
+  Random variates = random;  // a copy, so that the loop above keeps its own in registers
   for (const Index j : chosen) {
     const double effect = state_.effects[j];
     const EffectVariance variance = effect == 0
-                                        ? block.prior->draw_variance(shared, random_)
-                                        : block.prior->draw_variance_given(effect, shared, random_);
-    visits_.push_back({.predictor = j, .variance = variance, .offset = random_.normal()});
+                                        ? prior.draw_variance(shared, variates)
+                                        : prior.draw_variance_given(effect, shared, variates);
+    stretch.visits.push_back({.predictor = j, .variance = variance, .offset = variates.normal()});
   }
-  for (Visit& visit : visits_) {
+  for (Visit& visit : stretch.visits) {
     const Index j = visit.predictor;
     const double effect = state_.effects[j], lag = effect != 0 ? kOverRelaxation : 0;
     const double widening = 1 + visit.variance.value * regression_.squared_norms()[j] * precision;
@@ -109,36 +114,50 @@ void Chain::plan_sweep(Block& block, const Hyperparameters& shared) {
     visit.offset = lag * effect + std::sqrt(visit.spread * (1 - lag * lag)) * visit.offset;
     if (shared.pi == 0) continue;
     // The odds are prior_odds exp(spread pull^2 / 2) / sqrt(widening).
-    const double drawn = random_.uniform(), powers[2] = {drawn, 1 / drawn};
+    const double drawn = variates.uniform(), powers[2] = {drawn, 1 / drawn};
     const double least_odds = std::min(1.0, chance_of(j)) * powers[effect != 0 ? 1 : 0];
     visit.threshold = std::log(square(least_odds / prior_odds) * widening);
   }
 }
 
+/// Nothing in the state changes until the last plan is made, so this may be interrupted.
+void Chain::plan_sweeps() {
+  for (Index b = 0; b < std::ssize(blocks_); ++b) {
+    std::vector<Stretch>& stretches = blocks_[b].stretches;
+    for (Stretch& stretch : stretches) stretch.seed = random_.spawn();
+    parallel_for(std::ssize(stretches),
+                 [&](Index k) { plan(stretches[k], *blocks_[b].prior, state_.shared[b]); });
+  }
+}
+
 Tally Chain::sweep(Block& block, const Hyperparameters& shared) {
-  plan_sweep(block, shared);
   const double precision = 1 / state_.residual_variance;
-  const bool keeps_evidence = learning() && shared.pi > 0;
+  const bool learning = state_.iteration < settings_.burn_in && shared.pi > 0;
+  const double learning_rate = 1.0 / std::min(state_.iteration + 1, kEvidenceMemory);
   Tally tally;
   block.included.clear();
-  for (Index k = 0, size = std::ssize(visits_); k < size; ++k) {
-    const Visit& visit = visits_[k];
-    const Index j = visit.predictor;
-    regression_.prefetch(visits_[std::min(k + 5, size - 1)].predictor);
-    const double old_effect = state_.effects[j], squared_norm = regression_.squared_norms()[j];
-    const double pull =
-        (regression_.correlation(j, state_.residual) + squared_norm * old_effect) * precision;
-    const double support = visit.spread * square(pull);
-    if (keeps_evidence) {
-      const double factor = std::sqrt(visit.spread / visit.variance.value) * std::exp(support / 2);
-      state_.evidence[j] += std::min(factor, shared.pi / (1 - shared.pi)) / learning_iterations_;
-    }
-    const double effect = support >= visit.threshold ? visit.gain * pull + visit.offset : 0;
-    if (effect != old_effect) regression_.subtract(j, effect - old_effect, state_.residual);
-    state_.effects[j] = effect;
-    if (effect != 0) {
-      block.included.push_back(j);
-      tally.add(effect, visit.variance);
+  for (const Stretch& stretch : block.stretches) {
+    for (Index k = 0, size = std::ssize(stretch.visits); k < size; ++k) {
+      const Visit& visit = stretch.visits[k];
+      const Index j = visit.predictor;
+      regression_.prefetch(stretch.visits[std::min(k + 4, size - 1)].predictor);
+      const double old_effect = state_.effects[j], squared_norm = regression_.squared_norms()[j];
+      const double pull =
+          (regression_.correlation(j, state_.residual) + squared_norm * old_effect) * precision;
+      const double support = visit.spread * square(pull);
+      if (learning) {
+        const double factor =
+            std::sqrt(visit.spread / visit.variance.value) * std::exp(support / 2);
+        state_.evidence[j] +=
+            learning_rate * (std::min(factor, shared.pi / (1 - shared.pi)) - state_.evidence[j]);
+      }
+      const double effect = support >= visit.threshold ? visit.gain * pull + visit.offset : 0;
+      if (effect != old_effect) regression_.subtract(j, effect - old_effect, state_.residual);
+      state_.effects[j] = effect;
+      if (effect != 0) {
+        block.included.push_back(j);
+        tally.add(effect, visit.variance);
+      }
     }
   }
   return tally;

@@ -21,7 +21,7 @@ struct ChainState {
   Residual<float> residual;
   double residual_variance = 0;
   std::vector<Hyperparameters> shared;
-  Vector evidence;  ///< each predictor's odds of inclusion early in burn-in, over its prior odds
+  Vector evidence;  ///< each predictor's odds of inclusion during burn-in, over its prior odds
 
   Vector sums, squares, inclusions;  ///< of the effects, after burn-in
   Eigen::MatrixXf draws;             ///< markers by stored draws
@@ -46,13 +46,6 @@ class Chain {
   void restore(ChainState state);
 
  private:
-  /// Predictors that share a prior.
-  struct Block {
-    std::unique_ptr<const Prior> prior;
-    Indices predictors;
-    Indices included;  ///< those that the latest sweep left with an effect
-  };
-
   /// All of an update that does not depend on the residual. With these drawn beforehand, each
   /// update waits only for its dot product, the `pull`.
   struct Visit {
@@ -63,8 +56,23 @@ class Chain {
     double threshold = 0;         ///< unless spread * pull^2 is below this, and then it is 0
   };
 
-  bool learning() const { return state_.iteration < learning_iterations_; }
-  void plan_sweep(Block& block, const Hyperparameters& shared);
+  /// Neighbouring predictors, whose visits one thread plans.
+  struct alignas(64) Stretch {
+    IndexSpan predictors;
+    Random::State seed = {};
+    std::vector<Visit> visits = {};
+  };
+
+  /// Predictors that share a prior.
+  struct Block {
+    std::unique_ptr<const Prior> prior;
+    Indices predictors;
+    std::vector<Stretch> stretches;
+    Indices included;  ///< those that the latest sweep left with an effect
+  };
+
+  void plan(Stretch& stretch, const Prior& prior, const Hyperparameters& shared) const;
+  void plan_sweeps();
   Tally sweep(Block& block, const Hyperparameters& shared);
   void rescale(Index block);
   void record();
@@ -76,8 +84,6 @@ class Chain {
   const Regression& regression_;
   ChainSettings settings_;
   std::vector<Block> blocks_;
-  std::vector<Visit> visits_;
-  Index learning_iterations_;
   Random random_;
   ChainState state_;
 };

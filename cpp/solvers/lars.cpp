@@ -23,22 +23,15 @@ Vector scales_of(const Regression& regression) {
   return regression.variances().cwiseSqrt() * regression.total_weight();
 }
 
-Indices usable_predictors(const Regression& regression) {
-  Indices usable = sequence(0, regression.predictors());
-  std::erase_if(usable, [&](Index j) { return regression.squared_norms()[j] == 0; });
-  return usable;
-}
-
 }  // namespace
 
 LarsPath::LarsPath(const Regression& regression)
     : regression_(regression),
       scales_(scales_of(regression)),
-      watch_list_(regression, usable_predictors(regression), scales_),
+      watch_list_(regression, scales_),
       residual_(regression.residual<double>()),
       record_spread_(std::sqrt(regression.total_squares() / regression.total_weight())) {
   const auto usable = regression.squared_norms().array() > 0;
-  may_enter_.assign(usable.begin(), usable.end());
   const Vector correlations = regression.correlations(residual_);
   first_penalty_ = penalty_ =
       usable.select(correlations.array().abs() / scales_.array(), 0).maxCoeff();
@@ -68,7 +61,7 @@ void LarsPath::find_direction() {
   if (entrant_) {
     active_.push_back(entrant_->predictor);
     cholesky_.append(entrant_->cholesky_column);
-    may_enter_[entrant_->predictor] = 0;
+    watch_list_.ignore(entrant_->predictor);
     signs_.push_back(entrant_->sign);
     effects_.push_back(0);
     entrant_.reset();
@@ -88,8 +81,7 @@ LarsPath::Knot LarsPath::next_knot() {
     for (std::vector<Knot> entries = entries_within(reach);;) {
       Knot knot = exit;
       for (const Knot& entry : entries) {
-        if (may_enter_[entry.predictor] != 0 && precedes(entry.length, entry.predictor, knot))
-          knot = entry;
+        if (precedes(entry.length, entry.predictor, knot)) knot = entry;
       }
       if (knot.length + tie > horizon) break;
       if (penalty_ - knot.length < kLastPenalty * first_penalty_) return {.length = penalty_};
@@ -99,7 +91,8 @@ LarsPath::Knot LarsPath::next_knot() {
       knot.cholesky_column =
           cholesky_.new_column(products, regression_.squared_norms()[knot.predictor]);
       if (knot.cholesky_column.size() > 0) return knot;
-      may_enter_[knot.predictor] = 0;
+      watch_list_.ignore(knot.predictor);
+      std::erase_if(entries, [&](const Knot& entry) { return entry.predictor == knot.predictor; });
       collinear_.push_back(knot.predictor);
     }
   }
@@ -122,26 +115,12 @@ LarsPath::Knot LarsPath::nearest_exit(Knot nearest) const {
 
 /// The watch list rules out most predictors, and single precision nearly all the others.
 std::vector<LarsPath::Knot> LarsPath::entries_within(double reach) {
-  Residual<double> exact = residual_;
-  exact.add(-reach, move_);
-  const Residual<float> ahead = exact.scaled<float>(1 / record_spread_);
-  const double limit = (penalty_ - reach) / record_spread_;
-  const Indices& watched = watch_list_.update(ahead, limit);
-  std::vector<char> reaches(watched.size());
-  parallel_items(std::ssize(watched), regression_.markers().rows(), [&](Index k) {
-    const Index j = watched[k];
-    if (may_enter_[j] == 0) return;
-    regression_.prefetch(watched[std::min(k + 2, std::ssize(watched) - 1)]);
-    const double most = std::abs(regression_.correlation(j, ahead)) +
-                        regression_.resolution<float>(j) / record_spread_;
-    watch_list_.observe(k, most);
-    reaches[k] = most < limit * scales_[j] ? 0 : 1;
-  });
-
+  Residual<double> ahead = residual_;
+  ahead.add(-reach, move_);
+  const double unit = 1 / record_spread_;
   std::vector<Knot> entries;
-  for (Index k = 0; k < std::ssize(watched); ++k) {
-    if (reaches[k] == 0) continue;
-    const Index j = watched[k];
+  for (const auto& [j, rough] :
+       watch_list_.reaching(ahead.scaled<float>(unit), unit * (penalty_ - reach))) {
     const double correlation = regression_.correlation(j, residual_) / scales_[j];
     const double slope = regression_.correlation(j, move_) / scales_[j];
     const double sign = correlation - reach * slope > 0 ? 1 : -1, closing = 1 - sign * slope;
@@ -164,8 +143,8 @@ void LarsPath::move_to(Knot knot) {
     cholesky_.remove(position);
     signs_.erase(signs_.begin() + position);
     effects_.erase(effects_.begin() + position);
-    may_enter_[knot.predictor] = 1;
-    for (const Index j : std::exchange(collinear_, {})) may_enter_[j] = 1;
+    watch_list_.watch(knot.predictor);
+    for (const Index j : std::exchange(collinear_, {})) watch_list_.watch(j);
   }
 }
 

@@ -48,7 +48,6 @@ class LarsPath {
   GrowingCholesky cholesky_;
   Residual<double> residual_;
   Residual<double> move_;  ///< the residual's fall for each unit that the penalty falls
-  std::vector<char> may_enter_;
   Indices active_, collinear_;
   std::vector<double> signs_, effects_;  ///< of the active predictors
   Vector direction_;             ///< their effects' rise for each unit that the penalty falls

@@ -36,15 +36,37 @@ double trace_of_product(const Matrix& a, const Matrix& b) {
 
 }  // namespace
 
-MixedEquations::Profile DenseEquations::profile(const RightSide& records, double) const {
-  const auto solve = [this, rotated = RightSide{band_->rotate(records.values),
-                                                records.total_squares}](double ratio) {
-    const auto shifted = band_->solve(1 / ratio, rotated.values);
+/// A reduction in single precision takes half the time. It moves the eigenvalues by some 1e-7 of
+/// their root mean square, and so an estimate by about 1e-6 while that times the ratio is moderate.
+MixedEquations::Profile DenseEquations::profile(const RightSide& records, double ratio) const {
+  constexpr Index kLeastForSingle = 500;
+  constexpr double kLargestProduct = 100;
+  const Index size = matrix().rows();
+  const double largest = kLargestProduct / std::sqrt(trace_of_product(matrix(), matrix()) / size);
+  return size >= kLeastForSingle && ratio < largest
+             ? profile_by(single_, records, largest)
+             : profile_by(double_, records, std::numeric_limits<double>::infinity());
+}
+
+template <class Real>
+MixedEquations::Profile DenseEquations::profile_by(std::optional<BandReduction<Real>>& kept,
+                                                   const RightSide& records,
+                                                   double largest_ratio) const {
+  const BandReduction<Real>* band = kept ? &*kept : &kept.emplace(matrix());
+  const RightSide rotated{band->rotate(records.values), records.total_squares};
+  const auto likelihood = [=, this](double ratio) {
+    const auto shifted = band->solve(1 / ratio, rotated.values);
     return from_shifted(ratio, rotated, shifted.rotated, shifted.log_determinant);
   };
-  return {std::numeric_limits<double>::infinity(), solve,
-          [this, solve](double ratio) { return band_->rotate_back(solve(ratio).values); },
-          [](double) { return 0.0; }};
+  const auto values = [band, this, &records](double ratio) {
+    const auto solve = [&](const Vector& right_side) {
+      return band->rotate_back(band->solve(1 / ratio, band->rotate(right_side)).rotated);
+    };
+    Vector x = solve(records.values);  // and what it leaves, in double precision
+    x += solve(records.values - matrix().selfadjointView<Eigen::Lower>() * x - x / ratio);
+    return from_shifted(ratio, records, x, 0).values;
+  };
+  return {largest_ratio, likelihood, values, [](double) { return 0.0; }};
 }
 
 Vector RowEquations::traces() const {

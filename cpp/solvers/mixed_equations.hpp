@@ -5,7 +5,7 @@
 
 #include <algorithm>
 #include <functional>
-#include <memory>
+#include <optional>
 
 #include "solvers/band_reduction.hpp"
 
@@ -56,8 +56,6 @@ class MixedEquations {
   /// The smallest fall in -2 log likelihood that is worth a step.
   virtual double smallest_gain() const { return 1e-11; }
 
-  /// Does the work that profiles of all records share. Only profile() may be used afterwards.
-  virtual void prepare_profile() {}
   /// A profile that covers `ratio`.
   virtual Profile profile(const RightSide& records, double ratio) const = 0;
 };
@@ -65,17 +63,22 @@ class MixedEquations {
 /// Equations that are held as matrices. Their profile is exact, by a reduction to band form.
 class DenseEquations : public MixedEquations {
  public:
-  void prepare_profile() override { band_ = std::make_unique<BandReduction>(release_matrix()); }
   Profile profile(const RightSide& records, double ratio) const override;
 
  private:
-  /// For a single component, whose equations are (S + I / ratio) x = right side: gives up S,
-  virtual Matrix release_matrix() = 0;
+  /// For a single component, whose equations are (S + I / ratio) x = right side: gives S,
+  virtual const Matrix& matrix() const = 0;
   /// and turns x into the solution.
   virtual Solution from_shifted(double ratio, const RightSide& records, const Vector& x,
                                 double log_determinant) const = 0;
 
-  std::unique_ptr<BandReduction> band_;
+  template <class Real>
+  Profile profile_by(std::optional<BandReduction<Real>>& kept, const RightSide& records,
+                     double largest_ratio) const;
+
+  // Made when first needed.
+  mutable std::optional<BandReduction<float>> single_;
+  mutable std::optional<BandReduction<double>> double_;
 };
 
 /// Over the rows of Regression::rows(), from the lower triangle of each K_k.
@@ -86,7 +89,7 @@ class RowEquations final : public DenseEquations {
   Vector traces() const override;
   Solution solve(const Vector& ratios, const RightSide& records) const override;
   Slopes slopes(const Vector& ratios, Solution& solution) const override;
-  Matrix release_matrix() override { return std::move(kernels_.front()); }
+  const Matrix& matrix() const override { return kernels_.front(); }
   Solution from_shifted(double ratio, const RightSide& records, const Vector& x,
                         double log_determinant) const override;
 
@@ -103,7 +106,7 @@ class PredictorEquations final : public DenseEquations {
   Vector traces() const override { return members_.transpose() * gram_.diagonal(); }
   Solution solve(const Vector& ratios, const RightSide& records) const override;
   Slopes slopes(const Vector& ratios, Solution& solution) const override;
-  Matrix release_matrix() override { return std::move(gram_); }
+  const Matrix& matrix() const override { return gram_; }
   Solution from_shifted(double ratio, const RightSide& records, const Vector& x,
                         double log_determinant) const override;
 

@@ -85,13 +85,6 @@ class Regression {
     return product - loadings_.col(j).dot(residual.fixed);
   }
 
-  /// How far rounding may move predictor j's correlation with a residual.
-  template <class Real>
-  double resolution(Index j) const {
-    return 16 * std::numeric_limits<Real>::epsilon() *
-           std::sqrt(total_weight_ * variances_[j] * total_squares_);
-  }
-
   /// The correlations of all predictors.
   template <class Real>
   Vector correlations(const Residual<Real>& residual) const;

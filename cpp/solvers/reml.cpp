@@ -66,7 +66,6 @@ Reml::Reml(std::unique_ptr<MixedEquations> equations, double degrees_of_freedom,
     start_[k] = df_ / traces[k];
     free_.push_back(k);
   }
-  if (has_profile()) equations_->prepare_profile();
 }
 
 RemlFit Reml::fit(const RightSide& records) const {

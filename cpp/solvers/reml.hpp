@@ -21,7 +21,7 @@ class Reml {
   /// `given` has each component's ratio, or NaN where it is to be estimated.
   Reml(std::unique_ptr<MixedEquations> equations, double degrees_of_freedom, const Vector& given);
 
-  /// The costly part for a single component is done by then, so traits can share one Reml.
+  /// The costly part for a single component is kept, so traits can share one Reml, in turn.
   RemlFit fit(const RightSide& records) const;
 
   const MixedEquations& equations() const { return *equations_; }

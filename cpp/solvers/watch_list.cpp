@@ -1,52 +1,67 @@
 #include "solvers/watch_list.hpp"
 
-#include <limits>
+#include <array>
+
+#include "runtime/parallel.hpp"
 
 namespace gebvkit {
 
 /// A marker's correlation is a plain inner product: of its calls and loadings, with the residual's
-/// sums and fixed coordinates. Levels also reach within individuals, and are always watched.
-WatchList::WatchList(const Regression& regression, Indices candidates, const Vector& l1_units)
-    : candidates_(std::move(candidates)), last_watched_(regression.predictors()) {
+/// sums and fixed coordinates. Levels also reach within individuals, and so have no limit.
+WatchList::WatchList(const Regression& regression, const Vector& l1_units)
+    : regression_(regression) {
   const auto weights = regression.individual_weights().array();
   inverse_roots_ = (weights > 0).select(weights.rsqrt(), 0);
+  const auto varies = regression.squared_norms().array() > 0;
   const Vector squared_norms =
       2 * regression.total_weight() * regression.variances() - regression.squared_norms();
-  inverse_norms_ = squared_norms(candidates_).array().rsqrt();
-  limits_ = l1_units(candidates_).cwiseProduct(inverse_norms_);
-  for (Index k = 0; k < limits_.size(); ++k) {
-    if (candidates_[k] >= regression.markers().cols()) limits_[k] = 0;
-  }
-  bounds_ = Vector::Constant(limits_.size(), std::numeric_limits<double>::infinity());
+  inverse_norms_ = varies.select(squared_norms.array().rsqrt(), 0);
+  limits_ = l1_units.cwiseProduct(inverse_norms_);
+  limits_.tail(regression.levels()).setZero();
+  bounds_ = varies.select(Vector::Constant(limits_.size(), kInfinity), -kInfinity);
 }
 
 template <class Real>
-const Indices& WatchList::update(const Residual<Real>& residual, double alpha) {
+double WatchList::travel_to(const Residual<Real>& residual) {
+  const auto sums = residual.individuals.head(inverse_roots_.size()).template cast<double>();
   Vector direction(inverse_roots_.size() + residual.fixed.size());
-  direction << residual.individuals.head(inverse_roots_.size())
-                   .template cast<double>()
-                   .cwiseProduct(inverse_roots_),
-      residual.fixed;
-  length_ = std::max(direction.norm(), std::numeric_limits<double>::min());
-  direction /= length_;
+  direction << sums.cwiseProduct(inverse_roots_), residual.fixed;
+  const double length = std::max(direction.norm(), 1e-150);
+  direction *= 1 / length;
   if (direction_.size() > 0) travelled_ += (direction - direction_).norm();
   direction_ = std::move(direction);
-
-  const double reach = alpha / length_;
-  positions_.resize(candidates_.size());
-  Index count = 0;
-  for (Index k = 0; k < bounds_.size(); ++k) {
-    positions_[count] = k;
-    count += bounds_[k] + travelled_ >= reach * limits_[k] ? 1 : 0;
-  }
-  watched_.resize(count);
-  ++updates_;
-  for (Index k = 0; k < count; ++k)
-    last_watched_[watched_[k] = candidates_[positions_[k]]] = updates_;
-  return watched_;
+  return length;
 }
 
-template const Indices& WatchList::update(const Residual<float>&, double);
-template const Indices& WatchList::update(const Residual<double>&, double);
+template <class Real>
+auto WatchList::reaching(const Residual<Real>& residual, double alpha) -> std::vector<Sighting> {
+  constexpr Index kRange = 1024, kPrefetchDistance = 4;
+  constexpr double kRounding = 16 * std::numeric_limits<Real>::epsilon();
+  const double per_length = 1 / travel_to(residual), reach = alpha * per_length;
+  std::vector<std::vector<Sighting>> found(divide_up(bounds_.size(), kRange));
+  parallel_ranges(
+      bounds_.size(), kRange, [&, reach, travelled = travelled_](Index begin, Index end) {
+        std::array<Index, kRange> due;
+        Index count = 0;
+        for (Index j = begin; j < end; ++j) {
+          due[count] = j;
+          count += bounds_[j] + travelled >= reach * limits_[j] ? 1 : 0;
+        }
+        for (Index k = 0; k < count; ++k) {
+          const Index j = due[k];
+          regression_.prefetch(due[std::min(k + kPrefetchDistance, count - 1)]);
+          const double correlation = regression_.correlation(j, residual);
+          const double most = std::abs(correlation) * inverse_norms_[j] * per_length + kRounding;
+          bounds_[j] = most < kInfinity ? most - travelled : kInfinity;
+          if (!(most < reach * limits_[j])) found[begin / kRange].push_back({j, correlation});
+        }
+      });
+  std::vector<Sighting> all;
+  for (const auto& part : found) all.insert(all.end(), part.begin(), part.end());
+  return all;
+}
+
+template auto WatchList::reaching(const Residual<float>&, double) -> std::vector<Sighting>;
+template auto WatchList::reaching(const Residual<double>&, double) -> std::vector<Sighting>;
 
 }  // namespace gebvkit

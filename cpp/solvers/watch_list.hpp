@@ -1,5 +1,7 @@
 #pragma once
 
+#include <limits>
+
 #include "solvers/regression.hpp"
 
 namespace gebvkit {
@@ -11,28 +13,32 @@ namespace gebvkit {
 /// no new look until the direction has travelled that far, or the penalty has come down to it.
 class WatchList {
  public:
-  /// A predictor's L1 penalty is alpha times its entry of `l1_units`.
-  WatchList(const Regression& regression, Indices candidates, const Vector& l1_units);
+  /// A predictor's L1 penalty is alpha times its entry of `l1_units`. All that vary are watched.
+  WatchList(const Regression& regression, const Vector& l1_units);
 
-  /// Those whose correlation may reach their penalty at `alpha`, in order.
+  void watch(Index predictor) { bounds_[predictor] = kInfinity; }
+  void ignore(Index predictor) { bounds_[predictor] = -kInfinity; }
+
+  struct Sighting {
+    Index predictor;
+    double correlation;
+  };
+  /// In order, the watched predictors that reach their penalty at `alpha`, to within rounding.
   template <class Real>
-  const Indices& update(const Residual<Real>& residual, double alpha);
-
-  bool watches(Index predictor) const { return last_watched_[predictor] == updates_; }
-
-  /// Tells the correlation of the k-th of those.
-  void observe(Index k, double correlation) {
-    const Index position = positions_[k];
-    bounds_[position] = std::abs(correlation) * inverse_norms_[position] / length_ - travelled_;
-  }
+  std::vector<Sighting> reaching(const Residual<Real>& residual, double alpha);
 
  private:
-  Indices candidates_, watched_, positions_;
+  static constexpr double kInfinity = std::numeric_limits<double>::infinity();
+
+  /// Follows the residual's direction, and returns its length.
+  template <class Real>
+  double travel_to(const Residual<Real>& residual);
+
+  const Regression& regression_;
   Vector inverse_roots_, direction_;
-  Vector inverse_norms_, limits_, bounds_;  ///< of each candidate; a bound leaves out `travelled_`
-  std::vector<int> last_watched_;
-  int updates_ = 0;
-  double length_ = 1, travelled_ = 0;
+  Vector inverse_norms_, limits_;
+  Vector bounds_;  ///< on each correlation of unit vectors, less `travelled_`
+  double travelled_ = 0;
 };
 
 }  // namespace gebvkit

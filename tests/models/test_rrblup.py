@@ -85,3 +85,22 @@ def test_predictive_ability_on_rice_is_wimmers(shared, name, wimmer):
     scheme = gk.cv.KFold(5, repeats=10, random_state=1)
     summary = gk.cross_validate(gk.RRBLUP(), genotypes, records[name], cv=scheme).summary()
     assert summary["predictive_ability"].item() == pytest.approx(wimmer, abs=0.02)
+
+
+@pytest.mark.parametrize(("n", "p"), [(560, 900), (900, 520)], ids=["wide", "tall"])
+@pytest.mark.parametrize("heritability", [0.4, 0.999])
+def test_a_matrix_large_enough_for_single_precision_gives_the_exact_answer(n, p, heritability):
+    X = calls(n, p, linkage=0.9)
+    Z, y = centred(X), 1e30 * trait(X, n_qtl=200, heritability=heritability)
+    model = gk.RRBLUP().fit(X, y)
+    values, vectors = np.linalg.eigh(Z @ Z.T)
+    rotated, ratio = vectors.T @ (y - y.mean()), model.marker_variance_ / model.residual_variance_
+
+    def slope(ratio):  # of the restricted log likelihood
+        shrunk = 1 / (1 + ratio * values)
+        explained = (rotated * shrunk) ** 2 @ values / (rotated**2 @ shrunk)
+        return (n - 1) * explained - values @ shrunk
+
+    assert slope(ratio * (1 - 1e-5)) > 0 > slope(ratio * (1 + 1e-5))
+    expected = Z.T @ (vectors @ (rotated / (values + 1 / ratio)))
+    assert_allclose(model.coef_, expected, atol=1e-8 * abs(expected).max())
