@@ -62,13 +62,16 @@ def reml(case: Case) -> Iterator[Timing]:
     for tool in case.peers.among("janusx", "numpy", "gaston", "rrBLUP"):
         model = gk.RRBLUP(n_jobs=case.threads)
         _, seconds = timed(model.fit, case.genotypes, case.records)
-        peer = case.peers.run(tool, "reml", threads=case.threads)
+        unused_copy = {"bits": 32} if tool == "janusx" else {}  # it reads the file itself
+        peer = case.peers.run(tool, "reml", threads=case.threads, **unused_copy)
         difference = max(
             relative_difference(model.coef_, peer["effects"]),
             relative_difference(model.marker_variance_, peer["var_marker"]),
             relative_difference(model.residual_variance_, peer["var_e"]),
         )
-        agreement = within(difference, 1e-2, "effects and variances")
+        smaller_share = min(model.heritability_, 1 - model.heritability_)
+        sampled = 3 * model.heritability_monte_carlo_error_ / smaller_share
+        agreement = within(difference, 1e-2 + sampled, "effects and variances")
         yield Timing(label(peer), seconds, peer["seconds"], agreement)
 
 

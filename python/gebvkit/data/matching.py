@@ -108,9 +108,8 @@ def _allele_codes(ours: pd.DataFrame, theirs: pd.DataFrame) -> tuple[NDArray[np.
     letter case, and -1 for an unknown one."""
     codes, alleles = pd.factorize(np.concatenate([ours, theirs], axis=None))
     spelt = [allele.upper() for allele in alleles]
-    numbers = pd.factorize(np.array(spelt + [_COMPLEMENTS.get(a, a) for a in spelt], dtype=object))[
-        0
-    ]
+    both_strands = spelt + [_COMPLEMENTS.get(a, a) for a in spelt]
+    numbers, _ = pd.factorize(np.array(both_strands, dtype=object))
     same, complement = (
         np.append(half, -1)[codes].reshape(2, -1, 2) for half in np.split(numbers, 2)
     )

@@ -83,12 +83,8 @@ class Runner:
             return None
         self.folder.mkdir(parents=True, exist_ok=True)
         data = self.data[cell["data"]].digest if "data" in cell else None
-        return (
-            self.folder
-            / _digest(__version__, function.__module__, function.__name__, self.seed, data, cell)[
-                :32
-            ]
-        )
+        key = _digest(__version__, function.__module__, function.__name__, self.seed, data, cell)
+        return self.folder / key[:32]
 
 
 @dataclass(frozen=True, eq=False)

@@ -46,9 +46,8 @@ def _fitted(model: LinearModel, simulated: Population) -> dict[str, float]:
 
 def path_cell(seed: int, population: int, scale: float, steps: int) -> Outcome:
     simulated = _population(population, scale)
-    coefs = lars_path(simulated.reference, simulated.records["phenotype"], max_steps=steps).coefs[
-        :, 1:
-    ]
+    path = lars_path(simulated.reference, simulated.records["phenotype"], max_steps=steps)
+    coefs = path.coefs[:, 1:]
     predictions = (simulated.candidates.to_numpy() @ coefs).T
     table = pd.DataFrame([_against_truth(step, simulated) for step in predictions])
     return table.assign(step=table.index + 1, markers=np.diff(coefs.indptr))
