@@ -66,7 +66,9 @@ def chart(table: pd.DataFrame) -> Figure:
     figure = Figure((7, 1 + 0.18 * ratios.size), dpi=110, layout="constrained")
     axes = ratios.plot.barh(ax=figure.subplots(), width=0.8, logx=True, ylabel="")
     for bars in axes.containers:
-        axes.bar_label(bars, lambda ratio: f"{ratio:.3g}x" if ratio else "", padding=2, fontsize=8)
+        axes.bar_label(
+            bars, fmt=lambda ratio: f"{ratio:.3g}x" if ratio else "", padding=2, fontsize=8
+        )
     axes.set(xlabel="Times as fast as the fastest peer", xlim=(1, 2 * ratios.max(axis=None)))
     axes.invert_yaxis()
     return figure

@@ -38,6 +38,7 @@ class Timing:
 
 
 def timed(call: Callable[..., Any], *arguments: Any, **options: Any) -> tuple[Any, float]:
+    time.sleep(0.3)  # NumPy's threads spin for a while after the last check of agreement
     start = time.perf_counter()
     return call(*arguments, **options), time.perf_counter() - start
 

@@ -45,7 +45,9 @@ def files(tmp_path, monkeypatch):
 @pytest.mark.parametrize("page", [p for p in PAGES if any(examples(p))], ids=lambda p: p.name)
 def test_the_examples_run(page, request):
     if page.name == "tutorial.md":
-        shutil.copytree(request.getfixturevalue("shared") / "data/maize282", ".", dirs_exist_ok=True)
+        shutil.copytree(
+            request.getfixturevalue("shared") / "data/maize282", ".", dirs_exist_ok=True
+        )
     names = {}
     for example in examples(page):
         if isinstance(example, str):

@@ -7,7 +7,9 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PYTHON = "errors display parameters runtime data io cv models evaluation simulate studies report api cli"
+PYTHON = (
+    "errors display parameters runtime data io cv models evaluation simulate studies report api cli"
+)
 CPP = "kernels runtime matrix text solvers bindings"
 
 

@@ -28,8 +28,9 @@ void for_lower_triangle(Index size, Index column_bytes, auto&& block) {
   });
 }
 
-/// Sets the missing calls among the first `rows` to 0 copies, and tells found(row) of each.
-void clear_missing(Byte* column, Index rows, auto&& found) {
+/// Sets the missing calls among the first `rows` to 0 copies, and returns their rows.
+Indices clear_missing(Byte* column, Index rows) {
+  Indices found;
   for (Index first = 0; first < rows; first += 32) {
     std::uint64_t word = 0;
     std::memcpy(&word, column + first / 4, sizeof word);
@@ -37,8 +38,10 @@ void clear_missing(Byte* column, Index rows, auto&& found) {
     if (rows - first < 32) missing &= (std::uint64_t{1} << 2 * (rows - first)) - 1;
     word -= 3 * missing;
     std::memcpy(column + first / 4, &word, sizeof word);
-    for (; missing != 0; missing &= missing - 1) found(first + std::countr_zero(missing) / 2);
+    for (; missing != 0; missing &= missing - 1)
+      found.push_back(first + std::countr_zero(missing) / 2);
   }
+  return found;
 }
 
 }  // namespace
@@ -138,11 +141,14 @@ void PackedCalls::row_gram(const Vector& means, Eigen::Ref<Matrix> gram) const {
     Vector correction(padded_rows());
     for (Index i = begin; i < end; ++i) {
       correction.setZero();
-      clear_missing(individuals[i], cols(), [&](Index j) {
+      const Indices missing = clear_missing(individuals[i], cols());
+      for (Index k = 0, count = std::ssize(missing); k < count; ++k) {
+        prefetch(missing[std::min(k + 6, count - 1)]);
+        const Index j = missing[k];
         const double m = means[j];
         add_coded(store()[j], -m * m, (1 - m) * m, (2 - m) * m, -m * m / 2, nullptr,
                   correction.data(), padded_rows());
-      });
+      }
       const Index skipped = missing_share > 0 ? 0 : i;
       gram.col(i).tail(n - skipped) = correction.segment(skipped, n - skipped);
 

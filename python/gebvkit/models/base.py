@@ -26,6 +26,9 @@ from gebvkit.models.effects import effect_table, record_effects, without_individ
 from gebvkit.models.scoring import MIN_COVERAGE, Leniency, MarkerScore
 from gebvkit.runtime import blas_threads, job
 
+_FEWEST_FOR_BLAS_THREADS = 600
+"""With fewer records they gain nothing, and while they wait they take processors from the core."""
+
 Values = dict[str, Floats]
 """`gebv` and, where they apply, `genetic_value`, `reliability` and `standard_error`."""
 
@@ -90,7 +93,8 @@ class Model(RegressorMixin, BaseEstimator, ABC):
         """Fits the model to those records of a joined problem that it can use."""
         if not (usable := problem.known_to(self.relatives())).all():
             problem = problem[np.flatnonzero(usable)]
-        with job(self.n_jobs), blas_threads():
+        few = len(problem) < _FEWEST_FOR_BLAS_THREADS and problem.genotypes.calls.packed
+        with job(self.n_jobs), blas_threads(1 if few else None):
             fixed, levels = self._fit(problem.controlled())
         self.fixed_effects_ = effect_table(problem.fixed, fixed)
         self.random_effects_ = effect_table(problem.random, levels)
