@@ -13,7 +13,7 @@ endif()
 
 # The kernels are the only code built with instruction-set flags, once for each set.
 function(add_kernels name)
-  add_library(kernels_${name} OBJECT cpp/kernels/kernels.cpp)
+  add_library(kernels_${name} OBJECT cpp/kernels/table.cpp)
   target_compile_definitions(kernels_${name} PRIVATE GEBVKIT_KERNELS=${name}_kernels)
   target_compile_options(kernels_${name} PRIVATE ${ARGN})
   target_sources(core PRIVATE $<TARGET_OBJECTS:kernels_${name}>)

@@ -1,6 +1,7 @@
 #include <cstring>
 
 #include "bindings/bindings.hpp"
+#include "matrix/forms.hpp"
 #include "matrix/marker_matrix.hpp"
 #include "matrix/packed_calls.hpp"
 #include "matrix/pedigree.hpp"
@@ -54,8 +55,7 @@ std::shared_ptr<Calls> from_state(const py::tuple& state) {
   ColumnStore store(bytes.shape(1), bytes.shape(0));
   if (bytes.size() > 0) std::copy_n(bytes.data(), bytes.size(), store[0]);
   const auto form = static_cast<Calls::Form>(state[0].cast<int>());
-  return std::const_pointer_cast<Calls>(
-      Calls::wrap(form, state[1].cast<Index>(), std::move(store)));
+  return std::const_pointer_cast<Calls>(wrap_calls(form, state[1].cast<Index>(), std::move(store)));
 }
 
 /// Mostly for the contract test, which holds each storage form and instruction set to NumPy.
@@ -123,8 +123,8 @@ void bind_matrix(py::module_& module) {
           "select_rows",
           [](const Calls& calls, const Indices& rows) { return calls.select_rows(rows); },
           WithoutGil())
-      .def("select_columns",
-           [](const Calls& calls, const Indices& columns) { return calls.select_columns(columns); })
+      .def("select_columns", [](const Calls& calls,
+                                const Indices& columns) { return select_columns(calls, columns); })
       .def(
           "moments",
           [](const Calls& calls, const Vector& weights) {

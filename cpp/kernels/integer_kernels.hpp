@@ -1,5 +1,5 @@
 // Exact sums over packed columns. Most look up half a byte, two calls, in a table of 16 entries.
-// Only kernels.cpp includes this file.
+// Only table.cpp includes this file.
 #pragma once
 
 #include "kernels/target.hpp"

@@ -1,4 +1,4 @@
-// Products and sums of columns in floating point. Only kernels.cpp includes this file.
+// Products and sums of columns in floating point. Only table.cpp includes this file.
 #pragma once
 
 #include "kernels/target.hpp"

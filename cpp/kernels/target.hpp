@@ -1,4 +1,4 @@
-// The few operations that differ between instruction sets. Only kernels.cpp includes this file.
+// The few operations that differ between instruction sets. Only table.cpp includes this file.
 // Everything has internal linkage, so the linker can never mix code built for different sets.
 #pragma once
 

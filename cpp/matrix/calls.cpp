@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "matrix/dense_calls.hpp"
-#include "matrix/packed_calls.hpp"
 #include "runtime/lapack.hpp"
 #include "runtime/parallel.hpp"
 
@@ -53,21 +51,6 @@ Vector sum_columns(const Calls& calls, const Vector& means,
 }
 
 }  // namespace
-
-CallsPtr Calls::wrap(Form form, Index rows, ColumnStore store) {
-  const Index bytes = form == Form::kPacked
-                          ? round_up(divide_up(rows, 4), kByteBlock)
-                          : round_up(rows, kRowBlock) * (form == Form::kFloat32 ? 4 : 8);
-  if (rows < 0 || store.bytes_per_column() != bytes)
-    throw InputError("The columns do not fit the rows.");
-  if (form == Form::kPacked) return std::make_shared<PackedCalls>(rows, std::move(store));
-  if (form == Form::kFloat32) return std::make_shared<DenseCalls<float>>(rows, std::move(store));
-  return std::make_shared<DenseCalls<double>>(rows, std::move(store));
-}
-
-CallsPtr Calls::select_columns(IndexSpan columns) const {
-  return wrap(form(), rows_, store_.select(columns));
-}
 
 Centring Calls::centre(const Vector& weights) const {
   Centring centring{(weights.array() == 1).all() ? Vector() : padded(weights), Vector(cols()),
@@ -131,30 +114,5 @@ void Calls::row_gram(const Vector& means, Eigen::Ref<Matrix> gram) const {
   for_panels(*this, means,
              [&](Index, lapack::In panel) { lapack::rank_update(1, panel, lapack::kAsIs, gram); });
 }
-
-CallsPtr join_columns(const std::vector<CallsPtr>& parts) {
-  Calls::Form form = Calls::Form::kPacked;
-  for (const CallsPtr& part : parts) form = std::max(form, part->form());
-  const auto store_of = [&](const Calls& part) {
-    if (part.rows() != parts.front()->rows()) throw InputError("The parts differ in their rows.");
-    if (part.form() == form) return part.store();
-    return form == Calls::Form::kFloat32 ? DenseCalls<float>::copy_of(part)->store()
-                                         : DenseCalls<double>::copy_of(part)->store();
-  };
-  ColumnStore joined = store_of(*parts.at(0));
-  for (const CallsPtr& part : std::span(parts).subspan(1)) joined.append(store_of(*part));
-  return Calls::wrap(form, parts.front()->rows(), std::move(joined));
-}
-
-template <class T>
-CallsPtr calls_from_array(const ArrayView<T>& array) {
-  if (CallsPtr packed = PackedCalls::pack(array)) return packed;
-  if (CallsPtr narrow = DenseCalls<float>::copy_of(array)) return narrow;
-  return DenseCalls<double>::copy_of(array);
-}
-
-template CallsPtr calls_from_array(const ArrayView<std::int8_t>&);
-template CallsPtr calls_from_array(const ArrayView<float>&);
-template CallsPtr calls_from_array(const ArrayView<double>&);
 
 }  // namespace gebvkit

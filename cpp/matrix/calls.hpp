@@ -40,9 +40,6 @@ class Calls {
   Calls(Index rows, ColumnStore store) : rows_(rows), store_(std::move(store)) {}
   virtual ~Calls() = default;
 
-  /// Calls of the given form over columns that are already laid out for it.
-  static CallsPtr wrap(Form form, Index rows, ColumnStore store);
-
   Index rows() const { return rows_; }
   Index padded_rows() const { return round_up(rows_, kRowBlock); }
   Index cols() const { return store_.size(); }
@@ -54,7 +51,6 @@ class Calls {
   virtual CallsPtr select_rows(IndexSpan rows) const = 0;
   /// Markers as rows and individuals as columns.
   virtual CallsPtr transposed() const = 0;
-  CallsPtr select_columns(IndexSpan columns) const;
 
   /// Null weights are all 1.
   virtual Moments moments(Index j, const double* weights) const = 0;
@@ -109,9 +105,6 @@ class Calls {
   ColumnStore store_;
 };
 
-/// The columns of all `parts`, which have the same rows, in the narrowest form that holds them.
-CallsPtr join_columns(const std::vector<CallsPtr>& parts);
-
 /// A view of someone else's matrix. Strides count elements and may be negative.
 template <class T>
 struct ArrayView {
@@ -119,9 +112,5 @@ struct ArrayView {
   Index rows, cols, row_stride, col_stride;
   T operator()(Index i, Index j) const { return data[i * row_stride + j * col_stride]; }
 };
-
-/// A copy of `array` in the narrowest form that holds it exactly.
-template <class T>
-CallsPtr calls_from_array(const ArrayView<T>& array);
 
 }  // namespace gebvkit

@@ -98,7 +98,7 @@ CallsPtr PackedCalls::pack(const ArrayView<T>& array) {
       write_row_words(words.data(), first, store);
     }
   });
-  return packable ? wrap(Form::kPacked, array.rows, std::move(store)) : nullptr;
+  return packable ? std::make_shared<PackedCalls>(array.rows, std::move(store)) : nullptr;
 }
 
 template CallsPtr PackedCalls::pack(const ArrayView<std::int8_t>&);
@@ -116,7 +116,7 @@ CallsPtr PackedCalls::from_bed(const Byte* records, Index rows, Index cols) {
     }
     pad(out, rows, store.bytes_per_column());
   });
-  return wrap(Form::kPacked, rows, std::move(store));
+  return std::make_shared<PackedCalls>(rows, std::move(store));
 }
 
 void PackedCalls::decode(Index j, double* out) const {
@@ -142,7 +142,7 @@ CallsPtr PackedCalls::select_rows(IndexSpan rows) const {
       write_row_words(to.data(), first, chosen);
     }
   });
-  return wrap(Form::kPacked, count, std::move(chosen));
+  return std::make_shared<PackedCalls>(count, std::move(chosen));
 }
 
 CallsPtr PackedCalls::transposed() const {

@@ -1,5 +1,6 @@
 #include "text/cells.hpp"
 
+#include "matrix/forms.hpp"
 #include "matrix/packed_calls.hpp"
 #include "runtime/parallel.hpp"
 
@@ -71,7 +72,7 @@ CallsPtr calls_from_cells(const Eigen::Ref<const Cells>& cells,
     for (Index k = width / 4 * 4; k < width; ++k)
       out[k / 4] ^= (code(k) ^ kMissingCode) << 2 * (k % 4);
   });
-  return Calls::wrap(Calls::Form::kPacked, width, std::move(store));
+  return wrap_calls(Calls::Form::kPacked, width, std::move(store));
 }
 
 }  // namespace gebvkit

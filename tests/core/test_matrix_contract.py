@@ -102,7 +102,7 @@ def test_integer_sums_do_not_overflow_on_the_largest_terms():
 @pytest.mark.parametrize("name", _core.instruction_sets[:-1])
 def test_the_other_instruction_sets_keep_the_same_contract(name):
     command = [sys.executable, "-m", "pytest", "-q", "-rs", "-p", "no:cacheprovider", __file__]
-    environment = os.environ | {"GEBVKIT_ISA": name}
+    environment = os.environ | {"GEBVKIT_ISA": name, "PYTEST_ADDOPTS": ""}
     run = subprocess.run(command, env=environment, capture_output=True, text=True)
     assert run.returncode == 0, run.stdout
     assert "one instruction set is being tested" in run.stdout

@@ -74,7 +74,7 @@ class MarkerScore:
         ]
         if (poor := sums[0] - sums[1] < shares.sum() / 2).any():
             warnings.warn(
-                f"{poor.sum():,} individuals have calls for under half of the model, so their "
+                f"calls cover under half of the model in {poor.sum():,} of the individuals, whose "
                 f"values are drawn towards 0: {examples(genotypes.samples[poor])}.",
                 GebvkitWarning,
                 stacklevel=5,
