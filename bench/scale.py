@@ -46,7 +46,8 @@ def main() -> None:
     print("|---" * 8 + "|")
     for method in arguments.method or ["rrblup", "lasso", "bayesb"]:
         saved, ranking, records = (f"{prefix}.{end}" for end in ("gebv", "csv", "records.csv"))
-        fit = measured("fit", prefix, records, "--trait=phenotype", "--method", method, "-o", saved)
+        options = "--trait=phenotype", "--training-data", "--method", method, "-o", saved
+        fit = measured("fit", prefix, records, *options)
         predict = measured("predict", saved, prefix, "-o", ranking)
         model = gk.load(saved)
         found = (
