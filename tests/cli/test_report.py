@@ -10,6 +10,7 @@ import pytest
 
 import gebvkit as gk
 from reference.data import population, write_plink
+from reference.pedigree import random_pedigree
 
 MARKUP = "<img/src=x/onerror=document.title='ran'>$_{$&lt"
 
@@ -35,7 +36,9 @@ def test_the_report_of_a_fit_has_what_a_reader_and_a_rerun_need(run, method):
         ridge = gk.cross_validate(
             gk.RRBLUP(), genotypes, table["gain"], fixed=table[["sex"]], random_state=7
         )
-    assert f"RRBLUP {ridge.summary()['predictive_ability'].item():.3f}" in text
+    label = "rrblup" if method == "rrblup" else "RR-BLUP"
+    assert f"{label} {ridge.summary()['predictive_ability'].item():.3f}" in text
+    assert f"{method} predicts individuals" in text
     assert re.search(r"Heritability is [01]\.\d\d", text)
     for expected in '"stray"', "Warning: 1 records are left out", command, gk.__version__, "Seed 7":
         assert expected in text
@@ -49,8 +52,44 @@ def test_the_report_of_a_comparison_says_which_differences_are_real(run):
     gain, age = text_of(Path("r.html").read_text()).split("Heritability is")[1:]
     assert re.search(r"=8 . lars:n_markers=9 \S+ \S+ Could be chance", gain)
     assert re.search(r"=8 . lars:n_markers=0 \S+ \S+ A real difference", gain)
-    assert "no better than chance" in age
-    assert "no better than chance" not in gain
+    assert "do not select" in age
+    assert "do not select" not in gain
+
+
+def test_the_verdict_is_on_the_saved_model_although_another_is_better(run):
+    run("fit herd.bed records.csv --trait gain --method lasso:alpha=100 -o m --report r.html")
+    text = text_of(Path("r.html").read_text())
+    assert re.search(r"alpha=100 predicts .* of 0.00 .* do not select .* RR-BLUP is the high", text)
+    assert "there is no ranking" in text
+
+
+def test_a_heritability_says_what_it_rests_on(run):
+    options = "--weight precision --method rrblup:heritability=0.2"
+    run(f"fit herd.bed records.csv --trait gain {options} -o m --report r.html")
+    assert "of weight 1 is 0.20 (given, not estimated)" in text_of(Path("r.html").read_text())
+
+
+@pytest.mark.filterwarnings("default:.*count as founders")
+def test_single_step_ranks_the_ungenotyped_and_those_that_the_pedigree_lacks(run):
+    pedigree = random_pedigree(150)
+    childless = pedigree.index[:120].difference(pedigree.to_numpy().ravel(), sort=False)
+    pedigree.drop(childless[:2]).to_csv("pedigree.csv", index_label="id")
+    options = "--pedigree pedigree.csv --method singlestep --training-data"
+    run(f"fit herd.bed records.csv --trait gain {options} -o m --report r.html")
+    assert set(run("predict m").table().index) == set(pedigree.index)
+    text = text_of(Path("r.html").read_text())
+    assert "The highest 20 of 150, by singlestep" in text
+    assert "a pedigree of 148" in text
+
+
+def test_a_fitted_model_is_reported_only_with_what_it_was_fitted_to():
+    genotypes, table = population()
+    model = gk.RRBLUP().fit(genotypes, table["gain"], fixed=table[["sex"]])
+    with pytest.raises(gk.InputError, match='differ in "sex"'):
+        gk.Report().add(model, genotypes, table["gain"])
+    for y, weights in (table["age"], None), (table["gain"], table["precision"]):
+        with pytest.raises(gk.InputError, match="other records or weights"):
+            gk.Report().add(model, genotypes, y, fixed=table[["sex"]], sample_weight=weights)
 
 
 def test_a_report_cannot_replace_another_kind_of_file(run):

@@ -95,3 +95,9 @@ def test_a_heat_map_has_complexity_upwards(ax):
 def test_a_model_without_the_result_is_told_so(plot):
     with pytest.raises(gk.InputError, match="RRBLUP has no"):
         getattr(gk.plot, plot)(gk.RRBLUP().fit(GENOTYPES, GAIN))
+
+
+@pytest.mark.parametrize("plot", ["path", "comparison", "predictions", "heat_map"])
+def test_a_plot_of_another_result_says_which_it_takes(plot):
+    with pytest.raises(gk.InputError, match=r"takes .*, not a Lasso"):
+        getattr(gk.plot, plot)(gk.Lasso(0.1).fit(GENOTYPES, GAIN))

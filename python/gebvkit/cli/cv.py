@@ -42,17 +42,16 @@ def cv(
     scheduler: Scheduler = None,
 ) -> None:
     """Measure how well methods predict individuals that they were not trained on."""
-    models = {
-        name: build_model(name, seed, threads, records.ancestry) for name in method or ["rrblup"]
-    }
-    scheme, arguments = validation.build(records, "kfold"), records.arguments()
     inputs, results = (genotypes, records.phenotypes, records.pedigree), {}
     if output:
         output.mkdir(parents=True, exist_ok=True)
         for name in _TABLES:
             check_output(output / name, *inputs)
-    arguments["quality"] = quality.build()
     with reporting(report, seed, *inputs) as page, gk.cluster(scheduler), gk.show_progress():
+        names = method or ["rrblup"]
+        models = {name: build_model(name, seed, threads, records.ancestry) for name in names}
+        scheme = validation.build(records, "kfold")
+        arguments = records.arguments() | {"quality": quality.build()}
         reference = reading.read(genotypes, known_samples=records.table.index)
         for trait, y in records.traits.items():
             results[trait] = gk.cross_validate(
@@ -60,8 +59,8 @@ def cv(
             )
         _write(results, output)
         for trait, result in results.items() if page else ():
-            y, best = records.traits[trait], models[result.summary()["predictive_ability"].idxmax()]
-            page.add(best, reference, y, validation=result, **arguments)
+            y, best = records.traits[trait], result.summary()["predictive_ability"].idxmax()
+            page.add(models[best], reference, y, name=best, validation=result, **arguments)
 
 
 def _write(results: dict[str, Any], folder: Path | None) -> None:

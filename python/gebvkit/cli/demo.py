@@ -44,13 +44,14 @@ def demo(report: ReportFile = None, seed: Seed = 1, threads: Threads = None) -> 
                 result = gk.cross_validate(
                     models, reference, records, cv=split, true_values=truth, n_jobs=threads
                 )
-                page.add(best, reference, records, validation=result, candidates=candidates)
+                shown = {"name": best, "validation": result, "candidates": candidates}
+                page.add(models[best], reference, records, **shown)
 
 
 def _compare(
     models: dict[str, Any], reference: Any, records: Any, candidates: Any, truth: Any
-) -> Any:
-    """Fits the models, prints how they rank the candidates, and returns the best."""
+) -> str:
+    """Fits the models, prints how they rank the candidates, and names the best."""
     import pandas as pd
 
     rows, values = {}, {}
@@ -70,4 +71,4 @@ def _compare(
     print("The Bayesian chains are kept short here: enough to rank, not to estimate their priors.")
     print(f"\nThe ten best candidates by {best}:")
     print(as_text(ranked(values[best]).head(10)))
-    return models[best]
+    return best

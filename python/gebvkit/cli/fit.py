@@ -1,5 +1,5 @@
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -57,30 +57,20 @@ def fit(
     scheduler: Scheduler = None,
 ) -> None:
     """Fit a model to a reference population, and save it."""
-    model = build_model(method, seed, threads, records.ancestry)
-    model.check_saving(reliability=reliability, training_data=training_data)
-    if scheme := validation.build(records, "random" if type(model) is gk.LassoLars else "kfold"):
-        if "cv" not in model.get_params():
-            raise InputError(f"{method} tunes nothing by validation. To test it, use gebvkit cv.")
-        model.set_params(cv=scheme)
-    elif records.pedigree and getattr(model, "pedigree", None) is None:
-        raise InputError(f"{method} uses no pedigree. Choose --method singlestep or pedigree.")
-    traits, arguments = records.traits, records.arguments()
-    several = len(traits.columns) > 1
-    outputs = (
-        outputs_by_trait(traits, output, ".gebv") if several else dict.fromkeys(traits, output)
-    )
-    inputs = genotypes, records.phenotypes, records.pedigree
-    for path in outputs.values():
-        check_output(path, *inputs)
     if report and report.resolve() == output.resolve():
         raise InputError("the model and the report need a file each.")
-    arguments["quality"] = quality.build()
-    with (
-        reporting(report, seed, *inputs) as page,
-        gk.cluster(scheduler),
-        gk.show_progress(),
-    ):
+    inputs = genotypes, records.phenotypes, records.pedigree
+    with reporting(report, seed, *inputs) as page, gk.cluster(scheduler), gk.show_progress():
+        model = build_model(method, seed, threads, records.ancestry)
+        model.check_saving(reliability=reliability, training_data=training_data)
+        _set_scheme(model, method, validation, records)
+        traits, arguments = records.traits, records.arguments() | {"quality": quality.build()}
+        several = len(traits.columns) > 1
+        outputs = (
+            outputs_by_trait(traits, output, ".gebv") if several else dict.fromkeys(traits, output)
+        )
+        for path in outputs.values():
+            check_output(path, *inputs)
         reference = reading.read(genotypes, known_samples=traits.index)
         models = gk.fit_traits(model, reference, traits, **arguments)
         for trait, fitted in models.items():
@@ -88,4 +78,13 @@ def fit(
             note(f"{type(fitted).__name__} for {trait}, saved to {outputs[trait]}:")
             note(as_facts(fitted.summary().to_dict()))
         for trait, fitted in models.items() if page else ():
-            page.add(fitted, reference, traits[trait], **arguments)
+            page.add(fitted, reference, traits[trait], name=method, **arguments)
+
+
+def _set_scheme(model: Any, method: str, validation: Validation, records: Records) -> None:
+    if scheme := validation.build(records, "random" if type(model) is gk.LassoLars else "kfold"):
+        if "cv" not in model.get_params():
+            raise InputError(f"{method} tunes nothing by validation. To test it, use gebvkit cv.")
+        model.set_params(cv=scheme)
+    elif records.pedigree and getattr(model, "pedigree", None) is None:
+        raise InputError(f"{method} uses no pedigree. Choose --method singlestep or pedigree.")

@@ -23,7 +23,7 @@ from gebvkit.errors import InputError, examples
 from gebvkit.evaluation.result import CrossValidation
 from gebvkit.models.base import Model
 from gebvkit.models.diagnostics import without_diagnostics
-from gebvkit.runtime import job, parallel_map
+from gebvkit.runtime import job, notes, parallel_map
 
 
 @dataclass(frozen=True)
@@ -96,6 +96,10 @@ def cross_validate(
     ]
     if not folds:
         raise InputError("no individual that is held out can be predicted by all of the models.")
+    if unscored := problem.ids[~scored].nunique():
+        notes.info(
+            f"Not scored, because not every model can predict them: {unscored:,} individuals."
+        )
     runs = parallel_map(_FoldRunner(problem, named), folds, n_jobs, "Cross-validation")
 
     predictions = pd.concat([table for table, _ in runs], ignore_index=True)
@@ -105,7 +109,8 @@ def cross_validate(
         predictions["true_value"] = truth[individual]
     seconds = pd.DataFrame([seconds for _, seconds in runs]).sum()
     units = _resampling_units(problem, splitter)
-    scheme = f"{type(splitter).__name__}, {len(folds):,} split{'s' * (len(folds) > 1)}"
+    splits = f"{len(folds):,} split{'s' * (len(folds) > 1)}"
+    scheme = f"{type(splitter).__name__}, {splits}, {len(set(individual)):,} individuals scored"
     return CrossValidation(predictions, seconds, pd.Series(units, individuals), scheme)
 
 

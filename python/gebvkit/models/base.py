@@ -89,6 +89,10 @@ class Model(RegressorMixin, BaseEstimator, ABC):
         """The individuals whose records the model can use without their genotypes."""
         return None
 
+    def _everyone(self) -> pd.Index | None:
+        """Those whom the fitted model can rank by id alone."""
+        return None
+
     def fit_problem(self, problem: TrainingProblem) -> Self:
         """Fits the model to those records of a joined problem that it can use."""
         if not (usable := problem.known_to(self.relatives())).all():
@@ -147,8 +151,8 @@ class Model(RegressorMixin, BaseEstimator, ABC):
         chosen = None if ids is None else as_text(pd.Index([ids] if isinstance(ids, str) else ids))
         if X is not None:
             candidates = as_genotypes(X) if chosen is None else as_genotypes(X)[chosen]
-        elif (relatives := self.relatives()) is not None:
-            candidates = Genotypes.of_ids((relatives if chosen is None else chosen).rename("id"))
+        elif (everyone := self._everyone()) is not None:
+            candidates = Genotypes.of_ids((everyone if chosen is None else chosen).rename("id"))
         else:
             raise InputError(f"{type(self).__name__} needs the candidates' genotypes.")
         if len(candidates) == 0:

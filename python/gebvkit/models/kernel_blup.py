@@ -86,6 +86,13 @@ class KernelBLUP(VarianceComponents, Model):
         known = [self._pedigree().ids if isinstance(k, str) else k.index for k in named]
         return reduce(lambda first, second: first.intersection(second), known)
 
+    def _everyone(self) -> pd.Index | None:
+        if (relatives := self.relatives()) is None:
+            return None
+        ids = relatives.append([self._ids, self._genotypes.samples]).unique()  # with added founders
+        given = [kernel.index for kernel in self._named.values() if not isinstance(kernel, str)]
+        return reduce(pd.Index.intersection, given, ids)
+
     def _named_kernels(self, genotyped: bool) -> dict[str, str | pd.DataFrame]:
         given = self.kernels
         if given is None:

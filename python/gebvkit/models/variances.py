@@ -62,10 +62,12 @@ class VarianceComponents:
             notes.info(f'REML ended at a boundary: the "{smallest}" variance is practically 0.')
 
     def _facts(self) -> dict[str, Any]:
-        error = self.heritability_monte_carlo_error_
+        errors = {
+            "its standard error": self.heritability_standard_error_,
+            "its Monte Carlo error": self.heritability_monte_carlo_error_,
+        }
         return {
             "heritability": self.heritability_,
-            "its standard error": self.heritability_standard_error_,
-            **({"its Monte Carlo error": error} if error else {}),
+            **{name: error for name, error in errors.items() if error > 0},
             **{f"variance: {name}": value for name, value in self.variance_components_.items()},
         }

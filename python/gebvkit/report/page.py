@@ -9,16 +9,20 @@ import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import UTC, datetime
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from sklearn.base import clone
 
 import gebvkit._core as _core
 from gebvkit import __version__
+from gebvkit.data.records import PERMANENT_ENVIRONMENT, training_problem
 from gebvkit.display import as_number
+from gebvkit.errors import InputError, examples
 from gebvkit.evaluation.cross_validation import cross_validate
 from gebvkit.evaluation.result import CrossValidation
 from gebvkit.io.output import atomic_write
@@ -29,6 +33,9 @@ from gebvkit.report import plots
 from gebvkit.runtime import notes, quiet
 
 _BEST = 20
+_CHANCE_LIMIT = 3
+"""In standard errors. Without any signal, folds that train on each other's records vary together,
+and the ability varies by the root of 2 times its standard error."""
 _WIDE, _HALF = (9, 2.8), (4.5, 3.2)
 # The plot, its caption, and the attribute that a model needs for it.
 _MODEL_PLOTS: list[tuple[Callable[..., Any], str, str]] = [
@@ -54,6 +61,9 @@ class Report(logging.Handler):
         self._inputs, self._seed, self._command = list(map(Path, inputs)), seed, command
         self._notes: dict[str, bool] = {}  # whether each is a warning
         self._traits: list[dict[str, Any]] = []
+
+    def __repr__(self) -> str:
+        return f"Report on {examples(trait['name'] for trait in self._traits) or 'no trait yet'}"
 
     def emit(self, record: logging.LogRecord) -> None:
         self._notes.setdefault(record.getMessage(), False)
@@ -83,51 +93,64 @@ class Report(logging.Handler):
         X: Any,
         y: Any,
         *,
+        name: str | None = None,
         validation: CrossValidation | None = None,
         candidates: Any = None,
         **arguments: Any,
     ) -> None:
         """Adds a trait. The model is fitted to `X`, `y` and the further arguments, unless it was.
 
-        Without `validation`, the model is compared with RR-BLUP in 5 folds. Without `candidates`,
-        the individuals of `X` are ranked. RR-BLUP gives the heritability if the model does not.
+        Args:
+            name: the model's, on the page and in `validation`; by default its class.
+            validation: by default the model is compared with RR-BLUP in 5 folds.
+            candidates: those to rank; by default everyone in the model's pedigree, or else in `X`.
         """
-        baseline = RRBLUP(n_jobs=model.n_jobs)
+        name, baseline = name or type(model).__name__, RRBLUP(n_jobs=model.n_jobs)
         with quiet():
-            if not hasattr(model, "trait_"):
+            if hasattr(model, "trait_"):
+                _require_same_training(model, X, y, arguments)
+            else:
                 model = clone(model).fit(X, y, **arguments)
             if validation is None:
-                again = clone(model)
-                if getattr(again, "checkpoint", None):
-                    again.set_params(checkpoint=None)
-                models = ({} if X is None else {"RRBLUP": baseline}) | {type(model).__name__: again}
+                models = {name: clone(model)}
+                if getattr(model, "checkpoint", None):
+                    models[name].set_params(checkpoint=None)
+                if X is not None and type(model) is not RRBLUP:
+                    models["RR-BLUP"] = baseline
                 validation = cross_validate(
                     models, X, y, random_state=self._seed, n_jobs=model.n_jobs, **arguments
                 )
             variances = (
                 model if hasattr(model, "heritability_") else baseline.fit(X, y, **arguments)
             )
-            values = model.breeding_values(X if candidates is None else candidates)
+            if candidates is None and model.relatives() is None:
+                candidates = X
+            values = model.breeding_values(candidates)["gebv"]
         summary, pairs = validation.summary(), validation.comparisons()
-        best = summary["predictive_ability"].idxmax()
-        rivals = pairs[~pairs["different"] & pairs[["first", "second"]].eq(best).any(axis=1)]
+        if name not in summary.index:
+            raise InputError(f"name must be the model's among {examples(summary.index, 9)}.")
+        ability = summary["predictive_ability"]
+        rivals = pairs[~pairs["different"] & pairs[["first", "second"]].eq(name).any(axis=1)]
+        held_out = partial(plots.predictions, model=name)
         self._traits.append(
             {
                 "name": model.trait_ or "Trait",
-                "method": type(model).__name__,
+                "method": name,
                 "facts": model.summary(),
                 "variances": variances,
-                "variances_method": type(variances).__name__,
+                "variances_method": name if variances is model else "RR-BLUP",
+                "weighted": arguments.get("sample_weight") is not None,
                 "scheme": validation.scheme,
                 "summary": summary.sort_values("predictive_ability", ascending=False),
                 "pairs": pairs,
-                "best": best,
-                "as_good": [m for m in rivals[["first", "second"]].to_numpy().flat if m != best],
+                "beats_chance": ability[name] > _CHANCE_LIMIT * summary["standard_error"][name],
+                "best": name if ability[name] == ability.max() else ability.idxmax(),
+                "as_good": [m for m in rivals[["first", "second"]].to_numpy().flat if m != name],
                 "ranked": len(values),
-                "top": values["gebv"].nlargest(_BEST),
+                "top": values.nlargest(_BEST if values.any() else 0),
                 "validation_figures": [
                     _figure(plots.comparison, validation, "Predictive ability of each method"),
-                    _figure(plots.predictions, validation, "Individuals that were held out"),
+                    _figure(held_out, validation, "Individuals that were held out"),
                 ],
                 "model_figures": [
                     _figure(plot, model, caption)
@@ -158,6 +181,19 @@ class Report(logging.Handler):
         )
         with atomic_write(path) as file:
             file.write(page.encode(errors="backslashreplace"))
+
+
+def _require_same_training(model: Model, X: Any, y: Any, arguments: dict[str, Any]) -> None:
+    """Or the page would validate another model than the one that it ranks by."""
+    given = training_problem(X, y, relatives=model.relatives(), **arguments)
+    fitted_terms = {*model.fixed_effects_["term"], *model.random_effects_["term"]}
+    given_terms = {*given.fixed.columns["term"], *given.random.columns["term"]}
+    advice = "Give the report the same arguments as fit."
+    if terms := (fitted_terms ^ given_terms) - {PERMANENT_ENVIRONMENT}:
+        raise InputError(f"the fit and the report differ in {examples(terms)}. {advice}")
+    same_mean = np.isclose(given.mean, model.mean_, rtol=1e-9, atol=1e-9 * given.values.std())
+    if (given.trait, len(given)) != (model.trait_, model.n_records_) or not same_mean:
+        raise InputError(f"the model was fitted to other records or weights. {advice}")
 
 
 def _figure(plot: Callable[..., Any], result: Any, caption: str) -> dict[str, Any]:

@@ -52,6 +52,7 @@ def marker_effects(model: Model, ax: Any = None, *, value: str = "effect") -> An
 
 def path(result: PenaltyPath, ax: Any = None) -> Any:
     """Each marker's effect as the penalty falls, from `lars_path` or `enet_path`."""
+    _require(result, PenaltyPath, "the result of lars_path or enet_path")
     ax, shown = _axes(ax), result.alphas > 0
     effects = result.coefs[:, shown].tocsr()
     ax.set_prop_cycle(color=COLOURS)
@@ -102,6 +103,7 @@ def cv_curve(model: Model, ax: Any = None) -> Any:
 
 def comparison(result: CrossValidation, ax: Any = None) -> Any:
     """Each method's predictive ability with its standard error, over those of its folds."""
+    _require(result, CrossValidation, "the result of cross_validate")
     summary = result.summary().sort_values("predictive_ability")
     ax, rows = _axes(ax), np.arange(len(summary))
     of_folds = summary.index.get_indexer(result.folds["model"])
@@ -124,6 +126,7 @@ def comparison(result: CrossValidation, ax: Any = None) -> Any:
 
 def predictions(result: CrossValidation, ax: Any = None, *, model: str | None = None) -> Any:
     """Observed against predicted values in the first repeat; by default of the best method."""
+    _require(result, CrossValidation, "the result of cross_validate")
     ability = result.summary()["predictive_ability"]
     name = ability.idxmax() if model is None else model
     if name not in ability:
@@ -154,6 +157,7 @@ def traces(model: Model, ax: Any = None, *, parameter: str = "heritability") -> 
 
 def heat_map(table: pd.DataFrame, ax: Any = None, *, colour_bar: bool = True) -> Any:
     """Wimmer's Figure 1 or 6, from the rows of its table for one method or data set."""
+    _require(table, pd.DataFrame, "a study's table")
     errors = table[table["measure"] == "normalised L2 error"]
     if errors.empty or errors.duplicated(["complexity", "determinedness"]).any():
         raise InputError("give the rows of one method or data set of wimmer-figure-1 or -6.")
@@ -175,6 +179,11 @@ def _axes(ax: Any, size: tuple[float, float] = (5, 3.5)) -> Any:
         _, ax = pyplot.subplots(figsize=size, layout="constrained")
     ax.spines[["top", "right"]].set_visible(False)
     return ax
+
+
+def _require(given: object, kind: type, what: str) -> None:
+    if not isinstance(given, kind):
+        raise InputError(f"this plot takes {what}, not a {type(given).__name__}.")
 
 
 def _fitted(model: Model, attribute: str, what: str) -> Any:
