@@ -11,10 +11,11 @@ namespace {
 
 /// A variance stays within this many powers of e of the residual variance: about a million-fold.
 constexpr double kLogRange = 14;
+/// Beyond this many a variance is practically 0, and rounding can outweigh a profile's curvature.
+constexpr double kLogInterior = 9;
 
 struct Minimum {
   double at, curvature;
-  bool interior;
 };
 
 /// The lowest minimum on a grid over [low, high], refined by Newton's method within its bracket.
@@ -38,7 +39,7 @@ Minimum minimise(const auto& function, double low, double high) {
     if (!(curvature > 0 && at + step >= left && at + step <= right)) step = (left + right) / 2 - at;
     at += step;
   }
-  return {at, curvature, at > low && at < high && curvature > 0};
+  return {at, curvature};
 }
 
 /// The step within [low, high] that minimises gradient' step + step' curvature step / 2.
@@ -97,12 +98,13 @@ RemlFit Reml::search_profile(const RightSide& records) const {
       continue;
     }
     const double ratio = ratio_at(best.at);
-    const double variance = best.interior ? 2 * square(ratio) / best.curvature : 0;
+    const bool interior = std::abs(best.at) < kLogInterior && best.curvature > 0;
+    const double variance = interior ? 2 * square(ratio) / best.curvature : 0;
     return {Vector::Constant(1, ratio),
             profile.likelihood(ratio).weighted_squares / df_,
             Matrix::Constant(1, 1, variance),
             Matrix::Constant(1, 1, square(variance / 2) * profile.trace_variance(ratio)),
-            best.interior ? Indices() : free_,
+            interior ? Indices() : free_,
             profile.values(ratio)};
   }
 }

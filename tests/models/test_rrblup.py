@@ -71,6 +71,15 @@ def test_boundary_estimates_are_returned_and_flagged():
     assert np.isnan(low.heritability_standard_error_)
 
 
+@pytest.mark.parametrize("model", [gk.RRBLUP(), gk.KernelBLUP()], ids=str)
+def test_unrelated_individuals_never_give_a_precise_heritability(model):
+    """Its standard error is then about the root of 2 x markers / individuals squared: here 4."""
+    for seed in range(14):
+        genotypes = gk.simulate.independent_markers(60, 30_000, random_state=seed)
+        model.fit(genotypes, np.random.default_rng(seed).normal(size=60))
+        assert model.at_boundary_ or model.heritability_standard_error_ > 2
+
+
 @pytest.mark.parametrize(
     ("name", "wimmer"),
     [
