@@ -13,6 +13,9 @@ namespace {
 constexpr double kSmallestL1Ratio = 1e-3;
 /// Sweeps go this far inside the tolerance, so that the check over all predictors seldom fails.
 constexpr double kSweepMargin = 0.9;
+/// With many predictors for each row, that check takes the time, and sweeps are cheap. So beyond
+/// this many they go further inside in proportion, down to the least share.
+constexpr double kWide = 25, kLeastShare = 0.2;
 /// An update this small, in tolerances, is not worth its pass over the residual.
 constexpr double kNegligible = 0.25;
 /// Sweeps over just the predictors that still move, between two over the whole working set.
@@ -32,7 +35,9 @@ template <class Real>
 CoordinateDescent<Real>::CoordinateDescent(const Regression& regression, const Penalty& penalty)
     : regression_(regression),
       coordinates_(regression.predictors()),
-      pure_lasso_(penalty.l1_ratio == 1) {
+      pure_lasso_(penalty.l1_ratio == 1),
+      sweep_share_(std::clamp(kWide * regression.markers().rows() / regression.predictors(),
+                              kLeastShare, 1.0)) {
   const double n = regression.total_weight(), ratio = penalty.l1_ratio;
   const double resolution =
       16 * std::numeric_limits<Real>::epsilon() * std::sqrt(n * regression.total_squares());
@@ -150,7 +155,7 @@ bool CoordinateDescent<Real>::sweep(Indices& visits, double relaxation) {
     __builtin_prefetch(&coordinates_[ahead]);
     Coordinate& at = coordinates_[j];
     const double correlation = regression_.correlation(j, residual_);
-    const double off = gap(at, correlation), allowed = allowed_gap(at);
+    const double off = gap(at, correlation), allowed = allowed_gap(at, sweep_share_);
     if (off < kNegligible * allowed) continue;
     visits[moved++] = j;
     converged &= off <= kSweepMargin * allowed;

@@ -60,8 +60,8 @@ class CoordinateDescent {
     return at.effect == 0 ? std::abs(correlation) - alpha_ * at.l1_unit
                           : std::abs(pull(at, correlation));
   }
-  double allowed_gap(const Coordinate& at) const {
-    return std::max(tolerance_ * alpha_ * at.tolerance_unit, at.resolution);
+  double allowed_gap(const Coordinate& at, double share = 1) const {
+    return std::max(share * tolerance_ * alpha_ * at.tolerance_unit, at.resolution);
   }
 
   const Regression& regression_;
@@ -74,6 +74,7 @@ class CoordinateDescent {
   Residual<Real> residual_;
   Random random_;
   bool pure_lasso_;
+  double sweep_share_;  ///< of the tolerance, that sweeps aim for
   GrowingCholesky hessian_;  ///< of `factored_`; kept from one Newton step to the next
   Indices factored_;
 };
