@@ -26,7 +26,8 @@ void lasso_100_penalties(benchmark::State& state) {
   const Penalty penalty{1, Vector::Ones(kMarkers), true};
   const Vector falls = Eigen::ArrayXd::LinSpaced(100, 0, std::log(0.01)).exp();
   time_solver(state, [&](const Regression& regression) {
-    elastic_net_path(regression, penalty, largest_alpha(regression, penalty) * falls, 0.025);
+    elastic_net_path(regression, penalty, largest_alpha(regression, penalty) * falls,
+                     kRoughTolerance);
   });
 }
 

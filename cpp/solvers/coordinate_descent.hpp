@@ -74,7 +74,7 @@ class CoordinateDescent {
   Residual<Real> residual_;
   Random random_;
   bool pure_lasso_;
-  double sweep_share_;  ///< of the tolerance, that sweeps aim for
+  double sweep_share_;       ///< of the tolerance, that sweeps aim for
   GrowingCholesky hessian_;  ///< of `factored_`; kept from one Newton step to the next
   Indices factored_;
 };

@@ -49,8 +49,9 @@ double Validation::correlation(const SparseEffects& effects) const {
     values.array() -= (weights * values.array()).sum() / weights.sum();
     return values;
   };
+  const bool intercept_only = held_out_.fixed.cols() == 1;
   const Vector predicted = centre(predictions(effects)),
-               records = centre(corrected_records(effects));
+               records = centre(intercept_only ? held_out_.values : corrected_records(effects));
   const double spread =
       (weights * predicted.array().square()).sum() * (weights * records.array().square()).sum();
   return spread > 0 ? (weights * predicted.array() * records.array()).sum() / std::sqrt(spread) : 0;

@@ -23,9 +23,11 @@ WatchList::WatchList(const Regression& regression, const Vector& l1_units)
 
 template <class Real>
 double WatchList::travel_to(const Residual<Real>& residual) {
-  const auto sums = residual.individuals.head(inverse_roots_.size()).template cast<double>();
-  Vector direction(inverse_roots_.size() + residual.fixed.size());
-  direction << sums.cwiseProduct(inverse_roots_), residual.fixed;
+  const Index rows = inverse_roots_.size();
+  Vector direction(rows + residual.fixed.size());
+  // A plain loop widens several times faster than Eigen's cast.
+  for (Index i = 0; i < rows; ++i) direction[i] = residual.individuals[i] * inverse_roots_[i];
+  direction.tail(residual.fixed.size()) = residual.fixed;
   const double length = std::max(direction.norm(), 1e-150);
   direction *= 1 / length;
   if (direction_.size() > 0) travelled_ += (direction - direction_).norm();

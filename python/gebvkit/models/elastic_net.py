@@ -161,7 +161,7 @@ def enet_path(
     *,
     alphas: int | ArrayLike = 100,
     l1_ratio: float = 1.0,
-    tol: float = 0.025,
+    tol: float = 0.03,
     standardize: bool = True,
     penalty_weights: Any = None,
     fixed: Any = None,

@@ -44,8 +44,11 @@ def draw(table: pd.DataFrame, chart: Chart, title: str) -> Figure:
     for axes in grid[len(panels) :]:
         axes.remove()
     if chart.kind == "heat map":
-        label, mesh = table["measure"].iloc[0], grid[0].collections[0]
-        figure.colorbar(mesh, ax=grid[: len(panels)], label=label, extend="max", shrink=0.8)
+        meshes = [axes.collections[0] for axes in grid[: len(panels)]]
+        for mesh in meshes:
+            mesh.set_clim(0, max(other.norm.vmax for other in meshes))
+        label = table["measure"].iloc[0]
+        figure.colorbar(meshes[0], ax=grid[: len(panels)], label=label, shrink=0.8)
     else:
         _legend(figure, grid[0], table, chart)
     figure.suptitle(title)

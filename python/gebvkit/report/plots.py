@@ -165,10 +165,11 @@ def heat_map(table: pd.DataFrame, ax: Any = None, *, colour_bar: bool = True) ->
         errors.pivot(index="complexity", columns="determinedness", values="value"),
         _axes(ax),
     )
-    mesh = ax.pcolormesh(surface.columns, surface.index, surface, vmin=0, vmax=1.1, cmap="viridis")
+    top = max(1, errors["value"].max())
+    mesh = ax.pcolormesh(surface.columns, surface.index, surface, vmin=0, vmax=top, cmap="viridis")
     ax.set(xlabel="Individuals / markers", ylabel="QTL / individuals")
     if colour_bar:
-        ax.figure.colorbar(mesh, ax=ax, label="Normalised L2 error", extend="max")
+        ax.figure.colorbar(mesh, ax=ax, label="Normalised L2 error")
     return ax
 
 
