@@ -113,3 +113,8 @@ def test_in_a_browser_the_page_is_whole_and_users_text_is_text(run, tmp_path):
     assert text_of(dom).count(MARKUP) > 20
     sources = re.findall(r'<\w+[^>]* (?:src|href)="([^",]*)', dom)
     assert sources == ["data:image/png;base64"] * 3
+
+
+def test_a_report_can_go_in_the_new_folder_of_several_models(run):
+    run("fit herd.bed records.csv --trait gain --trait age -o new --report new/r.html")
+    assert {path.name for path in Path("new").iterdir()} == {"gain.gebv", "age.gebv", "r.html"}

@@ -59,13 +59,14 @@ def fit(
     """Fit a model to a reference population, and save it."""
     if report and report.resolve() == output.resolve():
         raise InputError("the model and the report need a file each.")
+    if several := len(records.trait) > 1:
+        output.mkdir(parents=True, exist_ok=True)  # the report may go in it
     inputs = genotypes, records.phenotypes, records.pedigree
     with reporting(report, seed, *inputs) as page, gk.cluster(scheduler), gk.show_progress():
         model = build_model(method, seed, threads, records.ancestry)
         model.check_saving(reliability=reliability, training_data=training_data)
         _set_scheme(model, method, validation, records)
         traits, arguments = records.traits, records.arguments() | {"quality": quality.build()}
-        several = len(traits.columns) > 1
         outputs = (
             outputs_by_trait(traits, output, ".gebv") if several else dict.fromkeys(traits, output)
         )
