@@ -16,7 +16,7 @@ def test_reprs_are_short_and_hold_the_main_facts():
     facts = {
         "120 individuals x 200 markers": genotypes,
         "fitted to gain": model.fit(genotypes, table["gain"]),
-        "KFold, 5 splits": gk.cross_validate(model, genotypes, table["gain"]),
+        "KFold, 150 splits": gk.cross_validate(model, genotypes, table["gain"]),
         "4 penalties": gk.lars_path(genotypes, table["gain"], max_steps=3),
         "A panel of 5 markers": gk.choose_panel(genotypes, table["gain"], 5, sizes=[2]),
     }

@@ -108,6 +108,7 @@ void bind_matrix(py::module_& module) {
       .def_static("from_array", &from_array<float>, py::arg().noconvert())
       .def_static("from_array", &from_array<double>, py::arg().noconvert())
       .def_static("from_bed", &from_bed)
+      .def("missing_by_row", &Calls::missing_by_row, WithoutGil())
       .def("transposed", &Calls::transposed, WithoutGil())
       .def_property_readonly(
           "nbytes",

@@ -1,5 +1,5 @@
 #include "bindings/bindings.hpp"
-#include "solvers/validation.hpp"
+#include "solvers/regression.hpp"
 
 namespace gebvkit {
 namespace {
@@ -40,16 +40,9 @@ void bind_problem(py::module_& module) {
                                       std::max(1.0, self.degrees_of_freedom());
                              })
       .def_property_readonly("estimable", &Regression::estimable)
-      .def("fixed_effects",
-           [](const Regression& self, const Vector& effects) {
-             return self.fixed_effects(SparseEffects::of(effects));
-           })
-      .def(
-          "corrected_records",
-          [](const Regression& self, const Problem& held_out) {
-            return Validation(self, held_out).corrected_records({});
-          },
-          WithoutGil());
+      .def("fixed_effects", [](const Regression& self, const Vector& effects) {
+        return self.fixed_effects(SparseEffects::of(effects));
+      });
 }
 
 }  // namespace gebvkit

@@ -64,6 +64,15 @@ Centring Calls::centre(const Vector& weights) const {
   return centring;
 }
 
+Vector Calls::missing_by_row() const {
+  Vector counts = Vector::Zero(rows_), column(rows_);
+  for (Index j = 0; j < cols(); ++j) {
+    decode(j, column.data());
+    counts.array() += column.array().isNaN().cast<double>();
+  }
+  return counts;
+}
+
 Matrix Calls::decode_about(const Vector& means) const {
   Matrix values = allocate(rows_, cols(), "The genotypes, unpacked,");
   for_panels(*this, means, [&](Index first, lapack::In panel) {

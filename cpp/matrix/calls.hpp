@@ -55,6 +55,8 @@ class Calls {
   /// Null weights are all 1.
   virtual Moments moments(Index j, const double* weights) const = 0;
   Centring centre(const Vector& weights) const;
+  /// How many calls each row lacks.
+  virtual Vector missing_by_row() const;
 
   /// Vectors start at the first row of the range.
   virtual float dot(Index j, RowRange range, double mean, const float* vector) const = 0;

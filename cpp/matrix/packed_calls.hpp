@@ -27,6 +27,7 @@ class PackedCalls final : public Calls {
   void decode(Index j, double* out) const override;
   CallsPtr select_rows(IndexSpan rows) const override;
   Moments moments(Index j, const double* weights) const override;
+  Vector missing_by_row() const override;
 
   float dot(Index j, RowRange range, double mean, const float* vector) const override;
   double dot(Index j, RowRange range, double mean, const double* vector) const override;

@@ -3,6 +3,7 @@
 #include <array>
 #include <bit>
 #include <cstring>
+#include <mutex>
 
 #include "matrix/packed_calls.hpp"
 #include "runtime/parallel.hpp"
@@ -61,6 +62,27 @@ Moments PackedCalls::moments(Index j, const double* weights) const {
   if (observed == 0) return {};
   return {(one + 2 * two) / observed, (none * one + one * two + 4 * none * two) / observed,
           observed};
+}
+
+Vector PackedCalls::missing_by_row() const {
+  constexpr Index kColumnsPerByteCounter = 255;
+  const Index bytes = column_bytes();
+  Vector totals = Vector::Zero(rows());
+  std::mutex adding;
+  parallel_ranges(cols(), kColumnsPerByteCounter, [&, bytes](Index begin, Index end) {
+    MatrixOf<Byte> counts = MatrixOf<Byte>::Zero(bytes, 4);
+    for (Index j = begin; j < end; ++j) {
+      const Byte* column = store()[j];
+      for (unsigned place = 0; place < 4; ++place) {
+        Byte* count = counts.col(place).data();
+        const auto both_bits = static_cast<Byte>(3U << 2 * place);
+        for (Index k = 0; k < bytes; ++k) count[k] += Byte{(column[k] & both_bits) == both_bits};
+      }
+    }
+    const std::scoped_lock lock(adding);
+    for (Index i = 0; i < rows(); ++i) totals[i] += counts(i / 4, i % 4);
+  });
+  return totals;
 }
 
 float PackedCalls::dot(Index j, RowRange range, double mean, const float* vector) const {

@@ -70,7 +70,7 @@ def test_cv_compares_methods_with_their_parameters_on_a_chosen_scheme(run):
         ("fit herd.bed records.csv --trait gain --method lars:size=3 -o m", '"n_markers"'),
         ("fit herd.bed records.csv --trait gain --method rrblup:heritability=2 -o m", "(0, 1)"),
         ("cv herd.bed records.csv --trait gain --scheme forward", "--generation"),
-        ("cv herd.bed records.csv --trait gain --family family", "does not apply"),
+        ("cv herd.bed records.csv --trait gain --generation family", "does not apply"),
         ("predict records.csv herd.bed", "not a gebvkit model"),
     ],
 )

@@ -66,7 +66,9 @@ def test_the_verdict_is_on_the_saved_model_although_another_is_better(run):
 def test_a_heritability_says_what_it_rests_on(run):
     options = "--weight precision --method rrblup:heritability=0.2"
     run(f"fit herd.bed records.csv --trait gain {options} -o m --report r.html")
-    assert "of weight 1 is 0.20 (given, not estimated)" in text_of(Path("r.html").read_text())
+    assert "of the mean weight is 0.20 (given, not estimated)" in text_of(
+        Path("r.html").read_text()
+    )
 
 
 @pytest.mark.filterwarnings("default:.*count as founders")

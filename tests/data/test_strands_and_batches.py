@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import gebvkit as gk
-from gebvkit.data.quality import duplicated_individuals
+from gebvkit.data.duplicates import duplicate_pairs
 from reference.data import calls, named, population, scrambled, trait
 from reference.formats import UNNAMED, raw
 from reference.models import quick_models
@@ -97,7 +97,7 @@ def test_individuals_with_few_calls_can_be_left_out_and_duplicates_are_found():
         .n_records_
         == 49
     )
-    assert duplicated_individuals(genotypes).to_numpy().tolist() == [["cow0007", "cow0040"]]
+    assert duplicate_pairs(genotypes, np.arange(50)).tolist() == [[7, 40]]
 
 
 def test_batches_merge_by_id_and_allele_and_a_disagreement_is_missing():

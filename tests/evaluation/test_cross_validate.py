@@ -90,7 +90,7 @@ def test_tuning_stays_inside_the_fold_so_noise_is_not_predicted():
 def test_constant_predictions_score_zero_and_are_counted():
     X = calls(50, 5)
     summary = gk.cross_validate(DummyRegressor(), X, trait(X), random_state=0).summary().iloc[0]
-    assert (summary["predictive_ability"], summary["constant_folds"]) == (0, 5)
+    assert (summary["predictive_ability"], summary["constant_folds"]) == (0, 150)
 
 
 def test_leave_one_out_is_pooled():
@@ -140,14 +140,13 @@ def part_ridge(part):
 def test_the_standard_error_is_that_of_a_correlation_and_grows_when_families_are_the_units():
     rng = np.random.default_rng(0)
     X = rng.normal(size=(1000, 1))
-    summary = gk.cross_validate(
-        Column(0), X, X[:, 0] + rng.normal(size=1000), random_state=0
-    ).summary()
-    assert summary["standard_error"].item() == pytest.approx(0.5 / np.sqrt(1000), rel=0.15)
+    split = gk.cv.RandomSplit(0.9, repeats=1, random_state=0)
+    summary = gk.cross_validate(Column(0), X, X[:, 0] + rng.normal(size=1000), cv=split).summary()
+    assert summary["standard_error"].item() == pytest.approx(0.5 / np.sqrt(900), rel=0.15)
 
     families = np.repeat(np.arange(50), 20)
     X, y = X[families], (X[:, 0] + rng.normal(size=1000))[families]
-    scheme = gk.cv.AcrossFamilies(pd.Series(families), random_state=0)
+    scheme = gk.cv.AcrossFamilies(pd.Series(families), 0.9, repeats=1, random_state=0)
     summary = gk.cross_validate(Column(0), X, y, cv=scheme).summary()
     expected = (1 - summary["predictive_ability"].item() ** 2) / np.sqrt(50)
     assert summary["standard_error"].item() == pytest.approx(expected, rel=0.4)

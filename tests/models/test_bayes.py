@@ -1,6 +1,7 @@
 from itertools import product
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
@@ -53,7 +54,12 @@ def test_one_seed_gives_the_same_bits_on_any_number_of_threads(bayes):
 def test_pure_noise_gets_no_heritability_on_the_mice(shared, bayes):
     genotypes, _ = public(shared, "mice_bglr")
     noise = np.random.default_rng(0).normal(size=len(genotypes))
-    assert bayes(n_iter=600, random_state=0).fit(genotypes, noise).heritability_ < 0.05
+    assert (
+        bayes(n_iter=600, random_state=0)
+        .fit(genotypes, pd.Series(noise, genotypes.samples))
+        .heritability_
+        < 0.05
+    )
 
 
 def test_an_interrupted_run_resumes_to_the_identical_result(tmp_path, monkeypatch):

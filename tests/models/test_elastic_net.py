@@ -124,7 +124,7 @@ def test_penalty_weights_scale_each_markers_penalty():
     genotypes, table = population()
     X, y = genotypes.to_numpy(), table["gain"].to_numpy()
     free = gk.Lasso(0.1, penalty_weights={"snp7": 0}).fit(genotypes, table["gain"])
-    as_covariate = gk.Lasso(0.1).fit(X, y, fixed=X[:, 7])
+    as_covariate = gk.Lasso(0.1).fit(X, y, covariates=X[:, 7])
     assert_allclose(np.delete(free.coef_, 7), np.delete(as_covariate.coef_, 7), atol=1e-5)
     assert free.coef_[7] == pytest.approx(as_covariate.fixed_effects_["effect"].item(), abs=1e-5)
     weights = np.linspace(0.5, 2, 200)

@@ -14,7 +14,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import gebvkit as gk
-from reference.data import calls, population, scrambled, trait
+from reference.data import calls, population, scrambled, trait, write_plink
 from reference.models import quick_models
 
 
@@ -137,14 +137,15 @@ def test_a_model_file_holds_nothing_about_individuals(linear, tmp_path):
     assert not any(123 in array.shape for array in arrays)
 
 
-def test_a_pipeline_that_drops_the_ids_cannot_pair_shuffled_records_by_position():
+def test_a_pipeline_that_drops_the_ids_cannot_pair_shuffled_records_by_position(tmp_path):
     genotypes, table = population()
+    genotypes = gk.read_genotypes(write_plink(genotypes, tmp_path / "herd.bed"))
     pipeline, shuffled = make_pipeline(VarianceThreshold(), gk.RRBLUP()), table["gain"][::-1]
     with pytest.raises(gk.InputError, match=r"gk\.align"):
         pipeline.fit(genotypes, shuffled)
     expected = gk.RRBLUP().fit(genotypes, shuffled).predict(genotypes)
     assert_allclose(
-        pipeline.fit(*gk.align(genotypes, shuffled)).predict(genotypes), expected, atol=1e-5
+        pipeline.fit(*gk.align(genotypes, shuffled)).predict(genotypes.to_numpy()), expected, atol=1e-5
     )
 
 

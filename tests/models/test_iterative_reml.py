@@ -14,9 +14,9 @@ def test_given_the_variances_it_solves_the_same_equations(p):
     genotypes, table = population(150, p, missing=0.05)
     table = table.iloc[np.random.default_rng(0).integers(150, size=260)]
     table = table.assign(gain=table["gain"] + np.arange(260) % 3, age=np.arange(260) % 7)
-    design = {"fixed": table[["sex", "age"]], "random": table[["family"]]}
+    design = {"fixed": table[["sex"]], "covariates": table[["age"]], "random": table[["family"]]}
     exact, iterative = (
-        gk.RRBLUP(variance_ratios={"markers": 80, "family": 3}, solver=solver).fit(
+        gk.RRBLUP(variance_ratios={"markers": 80, "family": 3, "permanent environment": 5}, solver=solver).fit(
             genotypes, table["gain"], sample_weight=table["precision"], **design
         )
         for solver in ("exact", "iterative")

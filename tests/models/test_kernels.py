@@ -16,11 +16,11 @@ def animals(n=90):
     return table, A, y.iloc[5:-10]
 
 
-def assert_hendersons(model, values, K, y):
+def assert_hendersons(model, values, K, y, size=1):
     incidence = np.eye(len(K))[K.index.get_indexer(y.index)]
     one = np.ones((len(y), 1))
     genetic, residual = reml([K.loc[y.index, y.index].to_numpy()], y.to_numpy(), one, one[:, 0])
-    assert_allclose(model.variance_components_, [genetic, residual], rtol=1e-5)
+    assert_allclose(model.variance_components_, [genetic * size, residual], rtol=1e-5)
     root = np.linalg.cholesky(K)
     _, u, inverse = henderson(
         one, incidence @ root, np.full(len(K), residual / genetic), y.to_numpy(), one[:, 0]
@@ -36,7 +36,9 @@ def test_a_pedigree_or_given_matrix_ranks_everyone_without_genotypes(given, tmp_
     table, A, y = animals()
     model = gk.KernelBLUP(A.iloc[::-1]) if given else gk.KernelBLUP(pedigree=table)
     model.fit(None, y).save(tmp_path / "m", reliability=True, training_data=True)
-    assert_hendersons(model, gk.load(tmp_path / "m").breeding_values(reliability=True), A, y)
+    among = A.loc[y.index, y.index].to_numpy()
+    size = np.diag(among).mean() - among.mean() if given else 1
+    assert_hendersons(model, gk.load(tmp_path / "m").breeding_values(reliability=True), A, y, size)
     assert list(model.breeding_values(ids=["cow0089", "cow0001"]).index) == ["cow0089", "cow0001"]
     with pytest.raises(gk.InputError, match='no "stray"'):
         model.breeding_values(ids=["stray"])
@@ -124,7 +126,7 @@ def test_cross_validation_lets_each_model_keep_the_records_that_it_can_use():
     genotypes = named(calls(90, 100))[np.arange(40, 90)]
     models = {"markers": gk.RRBLUP(), "single-step": gk.KernelBLUP(pedigree=table)}
     predictions = gk.cross_validate(models, genotypes, y, random_state=0).predictions
-    fold = predictions.query("model == 'single-step' and fold == 0")
+    fold = predictions.query("model == 'single-step' and repeat == 0 and fold == 0")
     assert set(predictions["id"]) == set(y.index) & set(genotypes.samples)
     held_out = next(gk.cv.KFold(random_state=0).split(y))[1]
     alone = models["single-step"].fit(genotypes, y.drop(y.index[held_out]))

@@ -60,6 +60,7 @@ def test_the_path_is_optimal_with_fixed_effects_weights_and_repeated_records():
         fixed=table[["sex", "age"]],
         sample_weight=table["precision"],
         max_steps=80,
+        permanent_environment=False,
     )
     fixed = np.column_stack([table["sex"] == "M", table["age"]])
     X, y, weights = (

@@ -26,6 +26,7 @@ def herd(p, n=70, records=190):
 
 def fit(model, genotypes, table, **options):
     terms = {"fixed": table[["sex", "age"]], "random": table[["pen"]]}
+    options = {"permanent_environment": False} | options
     return model.fit(genotypes, table["gain"], **terms, sample_weight=table["precision"], **options)
 
 
@@ -199,7 +200,7 @@ def test_cross_validation_keeps_an_individuals_records_together():
         0, 0.1, len(table)
     )
     result = gk.cross_validate(gk.RRBLUP(), genotypes, y, random=table[["pen"]], random_state=0)
-    assert len(result.predictions) == 70
+    assert len(result.predictions.query("repeat == 0")) == 70
     assert result.summary()["predictive_ability"].item() < 0.35
 
 

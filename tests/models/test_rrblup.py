@@ -20,7 +20,11 @@ def test_reml_and_effects_equal_a_dense_solution(p, repeated, weighted):
         )
     weights = table["precision"].to_numpy() if weighted else np.ones(len(table))
     model = gk.RRBLUP().fit(
-        genotypes, table["gain"], fixed=table[["sex", "age"]], sample_weight=weights
+        genotypes,
+        table["gain"],
+        fixed=table[["sex", "age"]],
+        sample_weight=weights,
+        permanent_environment=False,
     )
 
     Z, y = centred(genotypes[table.index].to_numpy(), weights), table["gain"].to_numpy()
@@ -35,7 +39,9 @@ def test_reml_and_effects_equal_a_dense_solution(p, repeated, weighted):
     predicted = model.predict(genotypes[table.index], fixed=table[["sex", "age"]])
     assert_allclose(predicted, fixed @ b + Z @ u, atol=1e-4)
     genetic = marker * np.sum(weights @ Z**2) / weights.sum()
-    assert model.heritability_ == pytest.approx(genetic / (genetic + residual), rel=1e-5)
+    assert model.heritability_ == pytest.approx(
+        genetic / (genetic + residual / weights.mean()), rel=1e-5
+    )
 
 
 def test_a_given_heritability_or_penalty_is_used_as_it_is():

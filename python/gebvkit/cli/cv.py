@@ -50,12 +50,13 @@ def cv(
     with reporting(report, seed, *inputs) as page, gk.cluster(scheduler), gk.show_progress():
         names = method or ["rrblup"]
         models = {name: build_model(name, seed, threads, records.ancestry) for name in names}
-        scheme = validation.build(records, "kfold")
+        scheme = validation.build(records, "kfold", scores_families=True)
+        options = {"cv": scheme, "families": validation.families(records), "random_state": seed}
         arguments = records.arguments() | {"quality": quality.build()}
         reference = reading.read(genotypes, known_samples=records.table.index)
         for trait, y in records.traits.items():
             results[trait] = gk.cross_validate(
-                models, reference, y, **arguments, cv=scheme, random_state=seed, n_jobs=threads
+                models, reference, y, **arguments, **options, n_jobs=threads
             )
         _write(results, output)
         for trait, result in results.items() if page else ():

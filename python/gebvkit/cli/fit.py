@@ -83,7 +83,8 @@ def fit(
 
 
 def _set_scheme(model: Any, method: str, validation: Validation, records: Records) -> None:
-    if scheme := validation.build(records, "random" if type(model) is gk.LassoLars else "kfold"):
+    scheme = validation.build(records, "random" if type(model) is gk.LassoLars else "kfold")
+    if scheme is not None:
         if "cv" not in model.get_params():
             raise InputError(f"{method} tunes nothing by validation. To test it, use gebvkit cv.")
         model.set_params(cv=scheme)

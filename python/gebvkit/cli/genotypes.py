@@ -56,9 +56,12 @@ class Quality:
     ] = 0.0
     min_call_rate: Annotated[float, Option(help="Of a marker.", rich_help_panel=QUALITY)] = 0.0
     min_sample_call_rate: Annotated[
-        float, Option(help="Of an individual.", rich_help_panel=QUALITY)
-    ] = 0.0
+        float | None,
+        Option(
+            help="Of an individual; 0 keeps even those with far fewer calls than the rest.",
+            rich_help_panel=QUALITY,
+        ),
+    ] = None
 
     def build(self) -> Any:
-        limits = asdict(self)
-        return gk.QualityControl(**limits) if any(limits.values()) else None
+        return None if self == Quality() else gk.QualityControl(**asdict(self))

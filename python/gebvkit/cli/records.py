@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 from typer import Argument, Option
 
@@ -58,8 +59,17 @@ class Effects(TableReading):
         list[str] | None, Option(help="A random factor, such as cage.", rich_help_panel=MODEL)
     ] = None
     permanent_environment: Annotated[
-        bool, Option("--permanent-environment", help="For repeated records.", rich_help_panel=MODEL)
-    ] = False
+        bool | None,
+        Option(
+            "--permanent-environment/--no-permanent-environment",
+            help="The individual's own effect. By default it is fitted where ids repeat.",
+            rich_help_panel=MODEL,
+        ),
+    ] = None
+    outliers: Annotated[
+        Literal["stop", "drop", "keep"],
+        Option(help="For records that are far from all others.", rich_help_panel=MODEL),
+    ] = "stop"
     pedigree: Annotated[
         Path | None,
         Option(
@@ -108,16 +118,18 @@ class Records(Effects):
 
     def arguments(self) -> dict[str, Any]:
         """What `fit` and `cross_validate` take from the table, besides the trait."""
-        terms = [*map(self.factor, self.fixed or ()), *map(self.number, self.covariate or ())]
-        factors = [*map(self.factor, self.random or ())]
-        for term in terms + factors:
+        effects = {
+            "fixed": [*map(self.factor, self.fixed or ())],
+            "covariates": [*map(self.number, self.covariate or ())],
+            "random": [*map(self.factor, self.random or ())],
+        }
+        for term in chain.from_iterable(effects.values()):
             if term.name in self.traits:
                 raise InputError(f'"{term.name}" is a trait, so it cannot also be an effect.')
-        return {
-            "fixed": _joined(terms) if terms else None,
-            "random": _joined(factors) if factors else None,
+        return {name: _joined(terms) for name, terms in effects.items() if terms} | {
             "sample_weight": self.number(self.weight) if self.weight else None,
             "permanent_environment": self.permanent_environment,
+            "outliers": self.outliers,
         }
 
 

@@ -1,6 +1,5 @@
 """What all schemes share: a scheme chooses units to hold out, and this turns them into rows."""
 
-from abc import abstractmethod
 from collections.abc import Iterator
 from numbers import Real
 from typing import Any
@@ -8,7 +7,8 @@ from typing import Any
 import numpy as np
 from sklearn.model_selection import BaseCrossValidator
 
-from gebvkit.cv.units import Indices, Labels, Mask, Units
+from gebvkit.cv.units import Indices, Labels, Mask, Units, records_of
+from gebvkit.data.problem import TrainingProblem
 from gebvkit.errors import InputError
 
 
@@ -31,6 +31,10 @@ class Scheme(BaseCrossValidator):
         for training, validation in self._sides(units):
             yield np.flatnonzero(training[units.of_row]), np.flatnonzero(validation[units.of_row])
 
+    def split_records(self, problem: TrainingProblem) -> Iterator[tuple[Indices, Indices]]:
+        """The same for the records of a problem."""
+        return split_individuals(self, problem)
+
     def get_n_splits(self, X: Any = None, y: Any = None, groups: Labels | None = None) -> int:
         """How many splits `split` gives."""
         return self.repeats * self.folds_per_repeat(X)
@@ -43,13 +47,22 @@ class Scheme(BaseCrossValidator):
         """For each row of `X`, a code from 0 for the unit that a bootstrap draws."""
         return Units(X).of_row
 
-    @abstractmethod
     def _sides(self, units: Units) -> Iterator[tuple[Mask, Mask]]:
         """The training units and the validation units, for each split."""
+        raise NotImplementedError
 
     def __repr__(self) -> str:
         numbers = (f"{k}={v}" for k, v in vars(self).items() if isinstance(v, Real))
         return f"{type(self).__name__}({', '.join(numbers)})"
+
+
+def split_individuals(splitter: Any, problem: TrainingProblem) -> Iterator[tuple[Indices, Indices]]:
+    """Lets any splitter deal out the individuals, and gives their records."""
+    groups = None if problem.groups is None else problem.groups[problem.first_records]
+    for split in splitter.split(
+        problem.individuals, problem.individual_means(problem.values), groups
+    ):
+        yield records_of(split, problem.individual, len(problem.first_records))
 
 
 def holding_out(chosen: Indices, units: Units) -> tuple[Mask, Mask]:

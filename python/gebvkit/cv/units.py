@@ -103,6 +103,24 @@ class Units:
         )
 
 
+def row_for_row(labels: Labels, rows: pd.Index) -> bool:
+    """Whether ids repeat among the rows, and there is a label for each row, in their order."""
+    ids = ids_of(labels)
+    return rows.has_duplicates and (
+        len(labels) == len(rows) if ids is None else ids.equals(as_text(rows))
+    )
+
+
+def records_of(split: tuple[Any, Any], unit: Indices, count: int) -> tuple[Indices, Indices]:
+    """The records on each side of a split of `count` units, given the unit of each record."""
+    sides = np.zeros((2, count), dtype=bool)
+    sides[0, split[0]] = sides[1, split[1]] = True
+    training, validation = (np.flatnonzero(side[unit]) for side in sides)
+    if not (len(training) and len(validation)) or sides.all(axis=0).any():
+        raise InputError("a split has an empty side, or an individual on both sides.")
+    return training, validation
+
+
 def _one_each(labels: pd.Series, what: str) -> pd.Series:
     """The known labels, once for each key of the index."""
     known = labels.dropna()

@@ -1,6 +1,7 @@
 """Covariates and factors as the columns of a design matrix."""
 
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,6 +49,25 @@ class Design:
 
     def __getitem__(self, records: NDArray[np.intp]) -> "Design":
         return Design(self.columns, self.matrix[records])
+
+    def only(self, terms: Collection[str]) -> "Design":
+        kept = np.flatnonzero(self.columns["term"].isin(terms))
+        return Design(self.columns.iloc[kept].reset_index(drop=True), self.matrix[:, kept])
+
+    def factor_matrix(self) -> sparse.csr_array:
+        return self.matrix[:, self.columns["level"].notna().to_numpy()]
+
+    def joined(self, other: "Design") -> "Design":
+        columns = pd.concat([self.columns, other.columns], ignore_index=True)
+        return Design(columns, sparse.hstack([self.matrix, other.matrix], format="csr"))
+
+    def reweighted(self, weights: NDArray[np.float64]) -> "Design":
+        """With the means that these weights give, and the covariates centred on them."""
+        means, covariate = weights @ self.matrix / weights.sum(), self.columns["level"].isna()
+        shifts = sparse.csr_array(np.where(covariate, means, 0)[None])
+        matrix = self.matrix - sparse.csr_array(np.ones((len(weights), 1))) @ shifts
+        means += np.where(covariate, self.columns["mean"], 0)
+        return Design(self.columns.assign(mean=means), matrix)
 
 
 def is_covariate(values: pd.Series) -> bool:

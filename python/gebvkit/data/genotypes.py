@@ -1,7 +1,7 @@
 """Marker genotypes with their ids, held at two bits a call wherever the values allow."""
 
-from functools import cache
-from typing import Any
+from functools import cache, cached_property
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from gebvkit.errors import InputError, examples
 from gebvkit.runtime import job
 
 ALLELES = ["counted_allele", "other_allele"]
+Picked = Literal["by position", "by id or mask"] | None
 _MISSING_CODES = (-999, -127, -99, -9, -1, 5, 9)
 
 
@@ -30,6 +31,7 @@ class Genotypes:
         markers: pd.DataFrame,
         ploidy: int | None,
         source: str | None = None,
+        picked: Picked = None,
     ) -> None:
         """For readers. Use `read_genotypes` or `from_array`."""
         if calls.shape != (len(samples), len(markers)):
@@ -38,7 +40,7 @@ class Genotypes:
                 f"are {len(samples)} samples and {len(markers)} markers. Individuals go in rows."
             )
         self._calls, self._samples, self._markers, self._ploidy = calls, samples, markers, ploidy
-        self._source = source
+        self._source, self._picked = source, picked
 
     @classmethod
     def from_array(
@@ -97,6 +99,22 @@ class Genotypes:
         return self._source
 
     @property
+    def picked(self) -> Picked:
+        """How the rows were last selected, if they were."""
+        return self._picked
+
+    @property
+    def in_file_order(self) -> bool:
+        """The order of a file is arbitrary, so nothing may be joined to such rows by position."""
+        return bool(self._source) and not self._picked and as_ids(self._samples) is not None
+
+    @cached_property
+    def call_counts(self) -> NDArray[np.float64]:
+        """How many calls each individual has."""
+        with job():
+            return self.shape[1] - self._calls.missing_by_row()
+
+    @property
     def samples(self) -> pd.Index:
         """The individuals' ids, or row numbers if they have none."""
         return self._samples.view()
@@ -120,6 +138,11 @@ class Genotypes:
             digest.update(self[:, first : first + 4096].calls.state()[2])
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> NDArray[Any]:
+        if self.in_file_order:  # a pipeline would pair the array with the records by position
+            raise InputError(
+                f"an array of {self._source} would lose the ids. For scikit-learn, use "
+                "gk.align(genotypes, y). For the calls in the file's order, use to_numpy()."
+            )
         return np.asarray(self.to_numpy(), dtype=dtype)
 
     def __len__(self) -> int:
@@ -127,13 +150,15 @@ class Genotypes:
 
     def __getitem__(self, key: Any) -> "Genotypes":
         row_key, column_key = (*key, ...)[:2] if isinstance(key, tuple) else (key, ...)
-        calls, samples, markers = self._calls, self._samples, self._markers
+        calls, samples, markers, picked = self._calls, self._samples, self._markers, self._picked
         with job():
             if (columns := _positions(column_key, markers.index)) is not None:
                 calls, markers = calls.select_columns(columns), markers.iloc[columns]
             if (rows := _positions(row_key, samples)) is not None:
                 calls, samples = calls.select_rows(rows), samples[rows]
-        return Genotypes(calls, samples, markers, self._ploidy, self._source)
+                numbered = isinstance(row_key, slice) or np.asarray(row_key).dtype.kind in "iu"
+                picked = "by position" if numbered else "by id or mask"
+        return Genotypes(calls, samples, markers, self._ploidy, self._source, picked)
 
     def __repr__(self) -> str:
         form = "packed" if self._calls.packed else "dense"

@@ -1,7 +1,5 @@
 """Joining records to genotypes, and further columns to records: by id wherever both have ids."""
 
-import traceback
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -20,6 +18,7 @@ def align(genotypes: Any, y: Any) -> tuple[Any, Any]:
 
     Records that are missing, or have no genotypes, are left out. `y` may be a whole table.
     """
+    require_chosen_order(genotypes, y)
     rows = find_rows(_labels(y), _labels(genotypes), "the records", "the genotypes")
     missing = np.asarray(pd.isna(y)).reshape(len(rows), -1).all(axis=1)
     kept = np.flatnonzero((rows >= 0) & ~missing)
@@ -82,6 +81,7 @@ def columns_for(labels: pd.Index, table: Any, name: str) -> pd.DataFrame:
 
 def require_same_order(X: Any, y: Any) -> None:
     """Stops a positional comparison of two things whose ids differ row by row."""
+    require_chosen_order(X, y)
     ids = _comparable_ids(_labels(X), _labels(y), "the genotypes", "the records")
     if ids is not None and not ids[0].equals(ids[1]):
         raise InputError(
@@ -90,18 +90,33 @@ def require_same_order(X: Any, y: Any) -> None:
         )
 
 
-def positional_inputs(X: Any) -> Iterator[Any]:
-    """What scikit-learn has paired with `y` by position on the way to this call.
+def require_chosen_order(X: Any, y: Any) -> None:
+    """Stops records without ids from being joined by position to the rows of a file."""
+    if not (isinstance(X, Genotypes) and X.in_file_order):
+        return
+    if _comparable_ids(_labels(y), X.samples, "the records", "the genotypes") is None:
+        raise InputError(
+            f"the records have no ids, and the rows of {X.source} are in an arbitrary order. "
+            "Index the records by id, as gk.read_phenotypes does, and give scikit-learn's tools "
+            "the result of gk.align(genotypes, y). If you know whose each record is, pass "
+            "genotypes[ids] in that order."
+        )
 
-    A search has cut X and y by position, and a scorer such as "r2" will compare them so without
-    asking the model. A pipeline's transformers have taken the ids off X. Only the stack shows this.
+
+def refuse_parts_cut_by_position(X: Any, y: Any) -> None:
+    """scikit-learn cuts X and y alike by position, and its scorers compare them so.
+
+    A DataFrame cannot tell how it was cut, but such a part has as many ids as y, and other ones.
     """
-    for frame, _ in traceback.walk_stack(None):
-        module = frame.f_globals.get("__name__", "")
-        if module.startswith("sklearn.model_selection"):
-            yield X
-        elif module == "sklearn.pipeline" and ids_of(X) is None and "X" in frame.f_locals:
-            yield frame.f_locals["X"]
+    ids, others = ids_of(X), ids_of(y)
+    if ids is None or others is None or len(ids) != len(others):
+        return
+    if X.picked == "by position" if isinstance(X, Genotypes) else _disjoint_in_part(ids, others):
+        require_same_order(X, y)
+
+
+def _disjoint_in_part(first: pd.Index, second: pd.Index) -> bool:
+    return not (first.isin(second).all() or second.isin(first).all())
 
 
 def _comparable_ids(

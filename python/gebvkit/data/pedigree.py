@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 import gebvkit._core as _core
+from gebvkit.data.generations import infer_generations
 from gebvkit.data.ids import as_text
 from gebvkit.data.join import spelling_hint
 from gebvkit.errors import InputError, examples
@@ -31,6 +32,8 @@ class Pedigree:
         unlisted = founders.difference(parents.index)
         if hint := spelling_hint(unlisted, parents.index):
             raise InputError(f"some parents are spelt otherwise than in their own rows.{hint}")
+        has_parent = parents.notna().any(axis=1)
+        self._founders_first = has_parent.is_monotonic_increasing
         parents = parents.reindex(unlisted.append(parents.index))
         depth = _depths(parents)
         ordered = parents.assign(depth=depth).sort_values(["depth", *PARENTS], kind="stable")
@@ -51,8 +54,16 @@ class Pedigree:
 
     @property
     def generations(self) -> pd.Series:
-        """0 for founders, and otherwise one more than the later parent's."""
-        return pd.Series(self._depth, self.ids, name="generation", copy=True)
+        """One more than the later parent's, from 0.
+
+        An individual without known parents stands one generation before its progeny. Where the
+        pedigree shows that parents are unknown in later generations too, those who have no
+        relatives to date them are NaN.
+        """
+        positions = _parent_positions(self._table)
+        generations = infer_generations(positions, self._depth, self._founders_first)
+        dated = not np.isnan(generations).any()
+        return pd.Series(generations, self.ids, int if dated else float, "generation")
 
     def families(self, by: Literal["parents", "sire", "dam"] = "parents") -> pd.Series:
         """Full-sib or half-sib families. An individual without those parents is its own family."""
@@ -100,7 +111,7 @@ class Pedigree:
         return self
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"_table": self._table, "_depth": self._depth}
+        return {name: value for name, value in vars(self).items() if name != "_matrix"}
 
     def __repr__(self) -> str:
         return f"<Pedigree: {len(self):,} individuals in {self._depth.max() + 1} generations>"
@@ -124,8 +135,12 @@ def _checked_parents(table: pd.DataFrame) -> pd.DataFrame:
     return parents
 
 
+def _parent_positions(parents: pd.DataFrame) -> NDArray[np.intp]:
+    return np.column_stack([parents.index.get_indexer(parents[name]) for name in PARENTS])
+
+
 def _depths(parents: pd.DataFrame) -> NDArray[np.intp]:
-    positions = np.column_stack([parents.index.get_indexer(parents[name]) for name in PARENTS])
+    positions = _parent_positions(parents)
     sorter = TopologicalSorter(
         {i: [p for p in pair if p >= 0] for i, pair in enumerate(positions.tolist())}
     )

@@ -1,7 +1,6 @@
 """The one training problem of all models: records, joined to genotypes, weighted and coded."""
 
 import hashlib
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
@@ -10,7 +9,6 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 from scipy import sparse
-from sklearn.model_selection import PredefinedSplit
 
 import gebvkit._core as _core
 from gebvkit.data.centred import Floats
@@ -19,7 +17,6 @@ from gebvkit.data.genotypes import Genotypes
 from gebvkit.data.join import Rows
 from gebvkit.data.quality import QualityControl
 from gebvkit.data.shared_work import SharedWork
-from gebvkit.errors import InputError
 
 
 @dataclass(frozen=True)
@@ -37,10 +34,16 @@ class TrainingProblem:
     fixed: Design
     random: Design
     groups: NDArray[Any] | None
+    labels: pd.Index
+    """Those of all records as they were given, for joining further columns."""
+    positions: Rows
+    """The record's place in `labels`."""
     row_for_row: bool
     """Whether the records were given one for each row of the genotypes, in their order."""
     reordered: bool
     """Whether the join changed their order, so that positions would be ambiguous."""
+    permanent_environment: bool | None = None
+    """Whether an individual with several records gets an effect of its own. None: if it can."""
     quality: QualityControl | None = None
     shared: SharedWork | None = None
 
@@ -57,7 +60,12 @@ class TrainingProblem:
             fixed=self.fixed[records],
             random=self.random[records],
             groups=None if self.groups is None else self.groups[records],
+            positions=self.positions[records],
         )
+
+    def reweighted(self, weights: Floats) -> "TrainingProblem":
+        fixed, random = self.fixed.reweighted(weights), self.random.reweighted(weights)
+        return replace(self, weights=weights, fixed=fixed, random=random)
 
     def sharing_work(self) -> "TrainingProblem":
         """The same problem, for fitting to many of its subsets."""
@@ -108,38 +116,9 @@ class TrainingProblem:
     def individual_means(self, values: Floats) -> Floats:
         return np.bincount(self.individual, self.weights * values) / self.individual_weights
 
-    def corrected(self, records: "TrainingProblem") -> Floats:
-        """`records`, which are of the same whole, less this part's least-squares fixed effects."""
-        if self.fixed.columns.empty:
-            return records.values
-        regression = self.regression_without_markers()
-        return self.mean + regression.corrected_records(records.core(markers=False))
-
-    def splits(self, cv: Any) -> Iterator[tuple[Rows, Rows]]:
-        """The training and validation records of each split.
-
-        Splitters deal out individuals. Splits that are fixed beforehand list rows of the genotypes.
-        """
-        if isinstance(cv, PredefinedSplit | list):
-            listed = isinstance(cv, list) or len(cv.test_fold) != len(self.genotypes)
-            if self.reordered or (listed and not self.row_for_row):
-                raise InputError(
-                    "fixed splits go by position, but the genotypes and records are not row for "
-                    "row. Pass the result of gk.align(genotypes, y), or use a scheme of gk.cv."
-                )
-            unit, count = self.rows, len(self.genotypes) + 1  # the last is the ungenotyped's
-            splits = cv if isinstance(cv, list) else cv.split()
-        else:
-            unit, count = self.individual, len(self.first_records)
-            groups = None if self.groups is None else self.groups[self.first_records]
-            splits = cv.split(self.individuals, self.individual_means(self.values), groups)
-        for split in splits:
-            sides = np.zeros((2, count), dtype=bool)
-            sides[0, split[0]] = sides[1, split[1]] = True
-            training, validation = (np.flatnonzero(side[unit]) for side in sides)
-            if not (len(training) and len(validation)) or sides.all(axis=0).any():
-                raise InputError("a split has an empty side, or an individual on both sides.")
-            yield training, validation
+    def candidates(self) -> Genotypes:
+        """The genotypes of its individuals, who must all have some."""
+        return self.genotypes[self.rows[self.first_records]]
 
     def design_digest(self) -> str:
         """A hash of everything but the genotypes and the values of the records."""

@@ -7,13 +7,14 @@ import pandas as pd
 from numpy.typing import NDArray
 
 import gebvkit._core as _core
-from gebvkit.data.centred import blocks
+from gebvkit.data.centred import Floats
 from gebvkit.data.genotypes import Genotypes
 from gebvkit.errors import InputError
 from gebvkit.parameters import checked_number
 from gebvkit.runtime import job, notes
 
-_PANEL_ENTRIES = 1 << 22
+_FEWEST_LACKING = 20
+"""With few markers, a smaller difference in the number of calls may be chance."""
 
 
 def marker_statistics(genotypes: Genotypes, among: NDArray[np.intp] | None = None) -> pd.DataFrame:
@@ -30,37 +31,16 @@ def marker_statistics(genotypes: Genotypes, among: NDArray[np.intp] | None = Non
 
 
 def sample_call_rates(genotypes: Genotypes) -> pd.Series:
-    n, p = genotypes.shape
-    panels = (genotypes[:, panel].to_numpy() for panel in blocks(p, 1 + _PANEL_ENTRIES // n))
-    return pd.Series(
-        1 - sum(np.isnan(panel).sum(axis=1) for panel in panels) / p, genotypes.samples
-    )
+    return pd.Series(genotypes.call_counts / genotypes.shape[1], genotypes.samples)
 
 
-def duplicated_individuals(genotypes: Genotypes, n_markers: int = 1000) -> pd.DataFrame:
-    """Pairs that differ 50 times less than is usual, at evenly spread polymorphic markers."""
-    frequency = marker_statistics(genotypes)["frequency"].to_numpy()
-    informative = np.flatnonzero(np.abs(frequency - 0.5) < 0.45)
-    values = genotypes[:, informative[:: 1 + len(informative) // n_markers]].to_numpy()
-    called, usual = (
-        (~np.isnan(values)).astype(np.float32),
-        2 * np.nanvar(values, axis=0).sum() / max(1, values.shape[1]),
-    )
-    calls = np.nan_to_num(values).astype(np.float32)
-    left, right = np.hstack([calls**2, called, -2 * calls]), np.hstack([called, calls**2, calls])
-    pairs = []
-    for block in blocks(len(calls), 1 + _PANEL_ENTRIES // len(calls)):
-        shared = called[block] @ called[: block.stop].T
-        alike = (left[block] @ right[: block.stop].T < usual / 50 * shared) & (shared >= 20)
-        pairs += [
-            (earlier, block.start + k)
-            for k, earlier in np.argwhere(alike)
-            if earlier < block.start + k
-        ]
-    return pd.DataFrame(
-        genotypes.samples.to_numpy()[np.array(pairs, int).reshape(-1, 2)],
-        columns=["first", "second"],
-    )
+def far_fewer_calls(counts: Floats) -> NDArray[np.bool_]:
+    """Those with under 40% of the most calls, or below a clear gap, as a sparser chip leaves."""
+    distinct = np.unique(counts)
+    gaps = (distinct[:-1] < 2 / 3 * distinct[1:]) & (np.diff(distinct) >= _FEWEST_LACKING)
+    most = distinct.max(initial=0)
+    too_few = counts < min(0.4 * most, most - _FEWEST_LACKING)
+    return too_few | (counts <= distinct[:-1][gaps].max(initial=-1))
 
 
 @dataclass(frozen=True)
@@ -71,31 +51,33 @@ class QualityControl:
     Attributes:
         min_frequency: of a marker's rarer allele.
         min_call_rate: of a marker.
-        min_sample_call_rate: of an individual, whose records are otherwise left out.
+        min_sample_call_rate: of an individual, whose records are otherwise left out. None: the
+            limit that sets apart those with far fewer calls than the rest.
     """
 
     min_frequency: float = 0.0
     min_call_rate: float = 0.0
-    min_sample_call_rate: float = 0.0
+    min_sample_call_rate: float | None = None
 
     def __post_init__(self) -> None:
         checked_number(self.min_frequency, "min_frequency", "[0, 0.5]")
         checked_number(self.min_call_rate, "min_call_rate", "[0, 1]")
-        checked_number(self.min_sample_call_rate, "min_sample_call_rate", "[0, 1]")
+        checked_number(self.min_sample_call_rate or 0, "min_sample_call_rate", "[0, 1]")
 
     def apply(self, genotypes: Genotypes) -> Genotypes:
         """The individuals that pass, and the markers that pass among them."""
-        kept = self.passing_individuals(genotypes)
+        passing = self.passing_individuals(genotypes)
+        kept = genotypes if passing.all() else genotypes[passing]
         return kept[:, self.passing_markers(kept)]
 
-    def passing_individuals(self, genotypes: Genotypes) -> Genotypes:
-        if self.min_sample_call_rate == 0:
-            return genotypes
+    def passing_individuals(self, genotypes: Genotypes) -> NDArray[np.bool_]:
+        if not self.min_sample_call_rate:
+            return np.ones(len(genotypes), dtype=bool)
         passing = sample_call_rates(genotypes).to_numpy() >= self.min_sample_call_rate
         if not passing.any():
             raise InputError(f"no individual has a call rate of {self.min_sample_call_rate:g}.")
         notes.info(f"{np.sum(~passing):,} individuals have too few calls, and are left out.")
-        return genotypes[passing]
+        return passing
 
     def passing_markers(
         self, genotypes: Genotypes, among: NDArray[np.intp] | None = None

@@ -9,24 +9,23 @@ from numpy.typing import NDArray
 from sklearn.utils import column_or_1d
 
 from gebvkit.data.centred import Floats
-from gebvkit.data.design import Design, factor_labels
+from gebvkit.data.design import Design, factor_labels, is_covariate
 from gebvkit.data.genotypes import Genotypes, as_genotypes
 from gebvkit.data.ids import as_ids, ids_of
-from gebvkit.data.join import (
-    Rows,
-    columns_for,
-    find_rows,
-    positional_inputs,
-    require_same_order,
-    spelling_hint,
-)
-from gebvkit.data.missing_codes import suspected_code
+from gebvkit.data.join import Rows, columns_for, find_rows, require_chosen_order, spelling_hint
 from gebvkit.data.problem import TrainingProblem
 from gebvkit.data.quality import QualityControl
+from gebvkit.data.repeats import report_repeats
+from gebvkit.data.screening import (
+    Outliers,
+    outliers_to_drop,
+    poorly_called,
+    refuse_missing_codes,
+    report_confounding,
+    report_selective_genotyping,
+)
 from gebvkit.errors import GebvkitWarning, InputError, examples
 from gebvkit.runtime import notes
-
-PERMANENT_ENVIRONMENT = "permanent environment"
 
 
 def training_problem(
@@ -34,10 +33,12 @@ def training_problem(
     y: Any,
     *,
     fixed: Any = None,
+    covariates: Any = None,
     random: Any = None,
     sample_weight: Any = None,
     groups: Any = None,
-    permanent_environment: bool = False,
+    permanent_environment: bool | None = None,
+    outliers: Outliers = "stop",
     quality: QualityControl | None = None,
     relatives: pd.Index | None = None,
 ) -> TrainingProblem:
@@ -50,21 +51,15 @@ def training_problem(
     genotypes = Genotypes.of_ids(pd.Index([], dtype="str")) if X is None else as_genotypes(X)
     if X is not None and genotypes.shape[1] == 0:
         raise InputError("the genotypes have no markers.")
-    records = _record_series(y)
-    for given in positional_inputs(genotypes):
-        require_same_order(given, records)
-    if quality and X is not None:
-        if ids_of(records) is None and quality.min_sample_call_rate:
-            raise InputError("min_sample_call_rate needs records that are indexed by id.")
-        genotypes = quality.passing_individuals(genotypes)
+    records, attributes = _record_series(y), getattr(y, "attrs", {})
+    require_chosen_order(genotypes, records)
     offered, source = genotypes.samples, _named("the genotypes", genotypes.source)
-    if relatives is not None and (ids_of(records) is not None or X is None):
-        offered, source = (
-            offered.astype(str).append(relatives.difference(offered)),
-            "the known individuals",
-        )
+    by_relatives = relatives is not None and (ids_of(records) is not None or X is None)
+    if relatives is not None and by_relatives:
+        offered = offered.astype(str).append(relatives.difference(offered))
+        source = "the known individuals"
     found = find_rows(
-        records.index, offered, _named("the records", getattr(y, "attrs", {}).get("source")), source
+        records.index, offered, _named("the records", attributes.get("source")), source
     )
     # Positional records take the ids of their genotypes, so that other columns can join by id.
     labels = records.index if ids_of(records) is not None else offered[found]
@@ -74,15 +69,30 @@ def training_problem(
 
     values = records.to_numpy()
     weights = _weights(labels, sample_weight, needed=~np.isnan(values) & (found >= 0))
-    terms = _optional_columns(labels, fixed, "fixed")
-    kept = np.flatnonzero(_usable_records(ids, values, weights, found, terms, offered))
+    terms = _fixed_terms(labels, fixed, covariates)
+    recorded = ~np.isnan(values) & (weights != 0)
+    usable = _usable_records(ids, recorded, found, terms, offered)
+    if len(compared := np.flatnonzero(recorded & terms.notna().all(axis=1))) > usable.sum():
+        report_selective_genotyping(
+            ids[compared], values[compared], terms.iloc[compared], usable[compared]
+        )
+    rows = np.where(found < len(genotypes), found, -1)
+    if (poor := poorly_called(genotypes, rows[usable], quality, by_relatives)).any():
+        if by_relatives:  # their records stay, as those of the ungenotyped
+            genotypes = genotypes[~poor]
+            rows = np.append(np.where(poor, -1, np.cumsum(~poor) - 1), -1)[rows]
+        usable &= ids.isin(relatives) | (rows >= 0) if by_relatives else ~poor[rows]
+    if (count := ids[usable].nunique()) < 2:
+        raise InputError(
+            f"training needs records on at least 2 known individuals, but n_samples={count}."
+        )
+    kept = np.flatnonzero(usable)
     kept = kept[np.argsort(found[kept], kind="stable")]
-    _refuse_missing_codes(records.iloc[kept], getattr(y, "attrs", {}).get("real", ()))
-    factors = _optional_columns(labels, random, "random").iloc[kept]
-    if permanent_environment:
-        if ids[kept].is_unique:
-            raise InputError("a permanent environment needs repeated records, and no id has two.")
-        factors = factors.assign(**{PERMANENT_ENVIRONMENT: ids[kept]})
+    real = attributes.get("real", ())
+    refuse_missing_codes(records.iloc[kept], real)
+    factors = _as_factors(_optional_columns(labels, random, "random").iloc[kept])
+    if permanent_environment and ids[kept].is_unique:
+        raise InputError("a permanent environment needs repeated records, and no id has two.")
     if len(both := factors.columns.intersection(terms.columns)):
         raise InputError(f"{examples(both)} cannot be both fixed and random.")
     problem = TrainingProblem(
@@ -92,19 +102,58 @@ def training_problem(
         reordered=bool((np.diff(kept) < 0).any()),
         trait=None if records.name is None else str(records.name),
         ids=ids[kept],
-        rows=np.where(found[kept] < len(genotypes), found[kept], -1),
+        rows=rows[kept],
         values=values[kept],
         weights=weights[kept],
         fixed=Design.of(terms.iloc[kept], weights[kept]),
-        random=Design.of(_as_factors(factors), weights[kept]),
+        random=Design.of(factors, weights[kept]),
         groups=None if groups is None else _one_column(labels, groups, "groups").to_numpy()[kept],
+        labels=labels,
+        positions=kept,
+        permanent_environment=permanent_environment,
     )
+    if (wild := outliers_to_drop(problem, outliers, real, attributes.get("source"))).any():
+        problem = problem[np.flatnonzero(~wild)].reweighted(problem.weights[~wild])
     notes.info(
-        f"{problem.trait or 'Trait'}: {len(kept):,} records on {len(problem.first_records):,} of "
-        f"{len(offered):,} individuals; {np.isnan(values).sum():,} are missing."
+        f"{problem.trait or 'Trait'}: {len(problem):,} records on {len(problem.first_records):,} "
+        f"of {len(offered):,} individuals; {np.isnan(values).sum():,} are missing."
     )
-    _report_confounding(problem)
+    report_confounding(problem)
+    report_repeats(problem)
     return problem
+
+
+def _fixed_terms(labels: pd.Index, fixed: Any, covariates: Any) -> pd.DataFrame:
+    """Numeric columns get a slope, and the others are factors."""
+    terms = _optional_columns(labels, fixed, "fixed")
+    for name, column in terms.items():
+        known = column.dropna()
+        # Two values give the same model either way, and values that all differ are no factor.
+        if is_covariate(column) and (known % 1 == 0).all() and 2 < known.nunique() < len(known):
+            raise InputError(
+                f'the fixed effect "{name}" holds whole numbers ({known.min():g} to '
+                f"{known.max():g}), which may name levels or be amounts. For levels, such as "
+                f'herds, pass gk.factor_column(records, "{name}") or the column as text. For a '
+                "slope, pass the column in covariates=."
+            )
+    slopes = covariate_columns(labels, covariates)
+    if len(both := slopes.columns.intersection(terms.columns)):
+        raise InputError(f"{examples(both)} cannot be in both fixed and covariates.")
+    return pd.concat([terms, slopes], axis=1) if slopes.shape[1] else terms
+
+
+def covariate_columns(labels: pd.Index, covariates: Any) -> pd.DataFrame:
+    """Columns without names are called "covariate 0" and so on, apart from those of `fixed`."""
+    table = _optional_columns(labels, covariates, "covariates")
+    if table.columns.equals(pd.RangeIndex(table.shape[1]).astype(str)):
+        table = table.add_prefix("covariate ")
+    for name, column in table.items():
+        if not pd.api.types.is_numeric_dtype(column):
+            raise InputError(
+                f'the covariate "{name}" holds {examples(column.dropna().unique())}, and not only '
+                "numbers. If it is a factor, pass it in fixed=."
+            )
+    return table.astype(float)
 
 
 def _as_factors(table: pd.DataFrame) -> pd.DataFrame:
@@ -116,23 +165,6 @@ def _as_factors(table: pd.DataFrame) -> pd.DataFrame:
             warnings.warn(message, GebvkitWarning, stacklevel=4)
             factors.loc[column.isna(), name] = [f"unknown {k + 1}" for k in range(unknown)]
     return factors.reindex(pd.RangeIndex(len(table)))
-
-
-def _report_confounding(problem: TrainingProblem) -> None:
-    columns = problem.fixed.columns
-    if columns.empty:
-        return
-    estimable = problem.regression_without_markers().estimable[1:] - 1
-    reference_level = columns["level"].notna() & ~columns["term"].duplicated(keep="last")
-    dropped = columns[~reference_level & ~columns.index.isin(estimable)]
-    if len(dropped):
-        names = (dropped["term"] + " " + dropped["level"].fillna("")).str.strip()
-        warnings.warn(
-            f"{len(dropped):,} fixed effects are confounded with those before them, and are "
-            f"dropped: {examples(names, 6)}. Breeding values do not depend on which are.",
-            GebvkitWarning,
-            stacklevel=4,
-        )
 
 
 def _named(what: str, source: str | None) -> str:
@@ -153,15 +185,6 @@ def _record_series(y: Any) -> pd.Series:
             f"for {examples(records.index[unusable])}."
         )
     return numbers
-
-
-def _refuse_missing_codes(records: pd.Series, real: list[float]) -> None:
-    if suspect := suspected_code(records, real):
-        code, advice = suspect
-        raise InputError(
-            f'"{records.index[records == code][0]}" has the record {code:g}, {advice}. Those are '
-            "options of read_phenotypes and of numeric_column."
-        )
 
 
 def _optional_columns(labels: pd.Index, table: Any, name: str) -> pd.DataFrame:
@@ -194,21 +217,15 @@ def _weights(labels: pd.Index, given: Any, needed: NDArray[np.bool_]) -> Floats:
 
 
 def _usable_records(
-    ids: pd.Index,
-    values: Floats,
-    weights: Floats,
-    rows: Rows,
-    terms: pd.DataFrame,
-    offered: pd.Index,
+    ids: pd.Index, recorded: NDArray[np.bool_], rows: Rows, terms: pd.DataFrame, offered: pd.Index
 ) -> NDArray[np.bool_]:
-    usable = ~np.isnan(values) & (weights != 0)
-    if (ungenotyped := usable & (rows < 0)).any():
+    if (ungenotyped := recorded & (rows < 0)).any():
         absent = ids[ungenotyped].unique()
         message = f"{ungenotyped.sum():,} records match no known individual: {examples(absent)}."
         if hint := spelling_hint(absent, offered.astype(str).difference(ids)):
             raise InputError(f"{message}{hint} Spell them alike, or remove them.")
         notes.info(message)
-    usable &= rows >= 0
+    usable = recorded & (rows >= 0)
     if (incomplete := usable & terms.isna().any(axis=1).to_numpy()).any():
         lacking = terms.columns[terms[incomplete].isna().any()]
         warnings.warn(
@@ -217,9 +234,4 @@ def _usable_records(
             GebvkitWarning,
             stacklevel=4,
         )
-    usable &= ~incomplete
-    if (count := ids[usable].nunique()) < 2:
-        raise InputError(
-            f"training needs records on at least 2 known individuals, but n_samples={count}."
-        )
-    return usable
+    return usable & ~incomplete

@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gebvkit.data.duplicates import duplicate_pairs
 from gebvkit.data.genotypes import ALLELES, Genotypes
 from gebvkit.data.join import spelling_hint
 from gebvkit.data.matching import match_markers
 from gebvkit.data.pedigree import Pedigree
-from gebvkit.data.quality import duplicated_individuals, marker_statistics, sample_call_rates
+from gebvkit.data.quality import marker_statistics, sample_call_rates
 from gebvkit.errors import examples
 
 Facts = dict[str, Any]
@@ -19,7 +20,7 @@ Facts = dict[str, Any]
 def of_genotypes(genotypes: Genotypes) -> Facts:
     markers, statistics = genotypes.markers, marker_statistics(genotypes)
     rarer = np.minimum(statistics["frequency"], 1 - statistics["frequency"])
-    pairs = duplicated_individuals(genotypes)
+    pairs = genotypes.samples.to_numpy()[duplicate_pairs(genotypes, np.arange(len(genotypes)))]
     return {
         "individuals": _counted(genotypes.samples),
         "markers": _counted(markers.index),
@@ -34,7 +35,7 @@ def of_genotypes(genotypes: Genotypes) -> Facts:
         "median minor allele frequency": float(rarer.median()),
         "markers under 5% in frequency": int((rarer < 0.05).sum()),
         "monomorphic markers": int((rarer == 0).sum()),
-        "duplicated individuals": _counted([f"{a} = {b}" for a, b in pairs.to_numpy()]),
+        "duplicated individuals": _counted([f"{a} = {b}" for a, b in pairs]),
     }
 
 
@@ -65,7 +66,7 @@ def of_columns(records: pd.DataFrame) -> pd.DataFrame:
 
 def of_pedigree(pedigree: Pedigree) -> Facts:
     return {
-        "founders": int((pedigree.generations == 0).sum()),
+        "founders": int(pedigree.table.isna().all(axis=1).sum()),
         "generations": int(pedigree.generations.max() + 1),
         "mean inbreeding": float(pedigree.inbreeding.mean()),
     }

@@ -1,37 +1,28 @@
 """Every model on the same folds, with all tuning inside the fold."""
 
-import time
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
 from functools import reduce
+from numbers import Integral
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from sklearn.base import clone
-from sklearn.utils.validation import has_fit_parameter
 
 from gebvkit.cv import KFold, Scheme
-from gebvkit.cv.splitter import as_splitter
+from gebvkit.cv.splitter import Split, as_splitter, record_splits
+from gebvkit.cv.units import Units
 from gebvkit.data.centred import Floats
 from gebvkit.data.ids import ids_of
 from gebvkit.data.join import Rows, columns_for
 from gebvkit.data.problem import TrainingProblem
-from gebvkit.data.quality import QualityControl
 from gebvkit.data.records import training_problem
 from gebvkit.errors import InputError, examples
 from gebvkit.evaluation.result import CrossValidation
 from gebvkit.models.base import Model
-from gebvkit.models.diagnostics import without_diagnostics
-from gebvkit.runtime import job, notes, parallel_map
+from gebvkit.models.comparison import Comparer, Comparison
+from gebvkit.models.hold_out import hold_out
 
-
-@dataclass(frozen=True)
-class Fold:
-    repeat: int
-    number: int
-    training: Rows
-    validation: Rows
+_ENOUGH_FOR_ONE_REPEAT, _MOST_REPEATS = 1000, 30
 
 
 def cross_validate(
@@ -40,27 +31,25 @@ def cross_validate(
     y: Any,
     *,
     cv: Any = None,
-    fixed: Any = None,
-    random: Any = None,
-    sample_weight: Any = None,
-    groups: Any = None,
-    permanent_environment: bool = False,
-    quality: QualityControl | None = None,
+    families: Any = None,
     true_values: Any = None,
     random_state: Any = None,
     n_jobs: int | None = None,
+    **arguments: Any,
 ) -> CrossValidation:
     """Fits each model on the training part of each split, and predicts the validation part.
 
-    An individual's records stay together. Predictions are scored against the mean of its records,
-    corrected with the least-squares fixed effects of the training part. Each model trains on all
-    the records that it can use, and those individuals are scored whom every model can predict.
+    Breeding values are scored against the mean of an individual's held-out records. The records
+    lose their random effects, and both lose the fixed effects. Each model trains on all the records
+    that it can use, and those individuals are scored whom every model can predict.
 
     Args:
         models: one regressor, or several by name. Any scikit-learn regressor is welcome: it gets
             dense genotypes with the training mean for missing calls, and corrected records.
-        X, y, fixed, random, sample_weight, groups, permanent_environment, quality: as for `fit`.
-        cv: a scheme, a scikit-learn splitter or a number of folds. None: 5 folds.
+        X, y, arguments: as for `fit`, such as `fixed=` and `random=`.
+        cv: a scheme, a scikit-learn splitter or a number of folds; 5 by default. A number of folds
+            is repeated up to 30 times, the more the fewer the individuals.
+        families: labels for the ability within families; by default those of the scheme.
         true_values: true breeding values, where a simulation knows them, for the accuracy.
         random_state: seeds `cv`, unless that has a seed of its own.
         n_jobs: threads; all by default.
@@ -71,100 +60,66 @@ def cross_validate(
         raise InputError("give models of one kind by name, in a dict.")
     if not named:
         raise InputError("give at least one model.")
-    relatives = [
-        model.relatives() if isinstance(model, Model) else None for model in named.values()
-    ]
+    relatives = (model.relatives() for model in named.values() if isinstance(model, Model))
     known = [ids for ids in relatives if ids is not None]
-    problem = training_problem(
-        X,
-        y,
-        fixed=fixed,
-        random=random,
-        sample_weight=sample_weight,
-        groups=groups,
-        permanent_environment=permanent_environment,
-        quality=quality,
-        relatives=reduce(pd.Index.union, known) if known else None,
-    ).sharing_work()
-    scored = np.all([problem.known_to(ids) for ids in relatives], axis=0)
-    truth = None if true_values is None else _true_values(problem, true_values)
-    splitter = as_splitter(KFold() if cv is None else cv, random_state)
-    folds = [
-        replace(fold, validation=held_out)
-        for fold in _folds(problem, splitter)
-        if len(held_out := fold.validation[scored[fold.validation]])
-    ]
-    if not folds:
-        raise InputError("no individual that is held out can be predicted by all of the models.")
-    if unscored := problem.ids[~scored].nunique():
-        notes.info(
-            f"Not scored, because not every model can predict them: {unscored:,} individuals."
-        )
-    runs = parallel_map(_FoldRunner(problem, named), folds, n_jobs, "Cross-validation")
-
-    predictions = pd.concat([table for table, _ in runs], ignore_index=True)
+    everyone = reduce(pd.Index.union, known) if known else None
+    problem = training_problem(X, y, relatives=everyone, **arguments).sharing_work()
     individuals = problem.individuals.index
-    individual = individuals.get_indexer(predictions["id"])
-    if truth is not None:
-        predictions["true_value"] = truth[individual]
-    seconds = pd.DataFrame([seconds for _, seconds in runs]).sum()
-    units = _resampling_units(problem, splitter)
-    splits = f"{len(folds):,} split{'s' * (len(folds) > 1)}"
-    scheme = f"{type(splitter).__name__}, {splits}, {len(set(individual)):,} individuals scored"
-    return CrossValidation(predictions, seconds, pd.Series(units, individuals), scheme)
+    if cv is None or isinstance(cv, Integral):
+        cv = KFold(5 if cv is None else int(cv), repeats=_enough_repeats(len(individuals)))
+    splitter, facts = as_splitter(cv, random_state), pd.DataFrame(index=individuals)
+    if true_values is not None:
+        facts["true_value"] = _true_values(problem, true_values)
+    if (families := getattr(cv, "families", None) if families is None else families) is not None:
+        units = Units(problem.individuals)
+        facts["family"] = units.labels(families, "families", needed=False).array[units.of_row]
+
+    comparer = Comparer(named, problem, record_splits(problem, splitter))
+    if not (splits := comparer.splits):
+        raise InputError("no individual that is held out can be predicted by all of the models.")
+    folds = hold_out(comparer.models, problem, splits, comparer, n_jobs, "Cross-validation")
+
+    recurring = any(fold.tested.any() for fold in folds)
+    tables = [_table(fold, name, recurring) for fold in folds for name in named]
+    predictions = pd.concat(tables, ignore_index=True).join(facts, on="id")
+    scheme = (
+        f"{type(splitter).__name__}, {len(splits):,} split{'s' * (len(splits) > 1)}, "
+        f"{predictions['id'].nunique():,} individuals scored"
+    )
+    return CrossValidation(
+        predictions,
+        pd.DataFrame([fold.seconds for fold in folds]).sum(),
+        pd.Series(_resampling_units(problem, splitter)[comparer.samples], individuals),
+        _reciprocity(problem, splits),
+        scheme,
+    )
 
 
-@dataclass(frozen=True)
-class _FoldRunner:
-    problem: TrainingProblem
-    models: dict[str, Any]
-
-    def __call__(self, fold: Fold) -> tuple[pd.DataFrame, dict[str, float]]:
-        training, validation = self.problem[fold.training], self.problem[fold.validation]
-        observed = validation.individual_means(training.corrected(validation))
-        shared = {"repeat": fold.repeat, "fold": fold.number, "id": validation.individuals.index}
-        tables, seconds = [], {}
-        for name, model in self.models.items():
-            start = time.perf_counter()
-            predicted = _fit_and_predict(clone(model), training, validation)
-            seconds[name] = time.perf_counter() - start
-            table = {"model": name, **shared, "observed": observed, "predicted": predicted}
-            tables.append(pd.DataFrame(table | {"training_mean": training.mean}))
-        return pd.concat(tables), seconds
+def _enough_repeats(n_individuals: int) -> int:
+    """The draw of the folds then moves an ability by about 0.01 or less, at a constant cost."""
+    return int(np.clip(round((_ENOUGH_FOR_ONE_REPEAT / n_individuals) ** 2), 1, _MOST_REPEATS))
 
 
-def _fit_and_predict(model: Any, training: TrainingProblem, validation: TrainingProblem) -> Floats:
-    if isinstance(model, Model):
-        with without_diagnostics():
-            return model.fit_problem(training).predict_problem(validation)
-    training = training[np.flatnonzero(training.known_to(None))].controlled()
-    candidates = training.genotypes[validation.rows[validation.first_records]]
-    reference = training.genotypes[training.rows]
-    with job():
-        means, _, _ = reference.calls.moments(training.weights)
-    dense = (part.to_numpy() for part in (reference, candidates))
-    known, new = (np.where(np.isnan(values), means, values) for values in dense)
-    weighted = {"sample_weight": training.weights} if np.any(training.weights != 1) else {}
-    if weighted and not has_fit_parameter(model, "sample_weight"):
-        raise InputError(f"{type(model).__name__} does not take sample_weight.")
-    model.fit(known, training.corrected(training), **weighted)
-    return np.ravel(model.predict(new))
+def _table(fold: Comparison, model: str, recurring: bool) -> pd.DataFrame:
+    place = {"model": model, "repeat": fold.split.repeat, "fold": fold.split.fold, "id": fold.ids}
+    values = {"observed": fold.observed, **fold.predictions[model]}
+    tested = {"tested": fold.tested} if recurring else {}
+    return pd.DataFrame(place | values | {"training_mean": fold.training_mean} | tested)
 
 
-def _folds(problem: TrainingProblem, splitter: Any) -> list[Fold]:
-    """A splitter that is not a scheme starts a new repeat when it holds someone out again."""
-    known = isinstance(splitter, Scheme)
-    per_repeat = splitter.folds_per_repeat(problem.individuals) if known else None
-    folds, repeat, number = [], 0, 0
-    held_out = np.zeros(len(problem), dtype=bool)
-    for training, validation in problem.splits(splitter):
-        if number == per_repeat or held_out[validation].any():
-            repeat, number = repeat + 1, 0
-            held_out[:] = False
-        folds.append(Fold(repeat, number, training, validation))
-        held_out[validation] = True
-        number += 1
-    return folds
+def _reciprocity(problem: TrainingProblem, splits: list[Split]) -> float:
+    """How far those who predict an individual are in turn predicted by it.
+
+    With M[i, j] the number of splits in which j trains and i is held out, this is the sum of
+    M[i, j] M[j, i] over that of M[i, j] squared: 1 for k folds, and 0 for a single split.
+    """
+    training, validation = np.zeros((2, len(splits), len(problem.first_records)), np.float32)
+    for k, split in enumerate(splits):
+        training[k, problem.individual[split.training]] = 1
+        validation[k, problem.individual[split.validation]] = 1
+    across = (validation @ training.T).astype(float)
+    squares = (validation @ validation.T).astype(float) * (training @ training.T)
+    return float(np.sum(across * across.T) / squares.sum())
 
 
 def _resampling_units(problem: TrainingProblem, splitter: Any) -> Rows:

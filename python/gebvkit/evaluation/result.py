@@ -8,58 +8,54 @@ import pandas as pd
 from scipy.special import stdtr
 
 from gebvkit.display import as_html
-from gebvkit.evaluation.measures import correlation, weighted_correlations
-
-_BOOTSTRAP_SAMPLES = 1000
-_BOOTSTRAP_BATCH = 100
-_SMALLEST_SCORED_FOLD = 5
+from gebvkit.evaluation.scores import SMALLEST_SCORED_FOLD, Scores
 
 
 class CrossValidation:
     """The result of `cross_validate`.
 
     Attributes:
-        predictions: one row for each model, repeat and individual: `model`, `repeat`, `fold`, `id`,
-            `observed`, `predicted`, `training_mean` and, if given, `true_value`.
+        predictions: one row for each model, fold and individual: `model`, `repeat`, `fold`, `id`,
+            `observed`, `gebv`, `predicted` (the training mean plus `gebv`, corrected as the records
+            are) and `training_mean`. Where they apply, also `predicted_total`, `tested`,
+            `true_value` and `family`.
         scheme: a description of the splits.
     """
 
     def __init__(
-        self, predictions: pd.DataFrame, seconds: pd.Series, units: pd.Series, scheme: str
+        self,
+        predictions: pd.DataFrame,
+        seconds: pd.Series,
+        units: pd.Series,
+        reciprocity: float,
+        scheme: str,
     ) -> None:
         self.predictions, self.scheme = predictions, scheme
-        # A fold's training mean falls as its own records rise, which would bias pooled folds.
-        deviations = predictions["predicted"] - predictions["training_mean"]
-        constant = deviations.abs() <= 1e-12 * predictions["training_mean"].abs()
-        self._scored = predictions.assign(predicted=deviations.mask(constant, 0))
-        self._seconds = seconds
-        self._units = units
+        self._seconds, self._units = seconds, units
+        # Two individuals who train each other's predictions enter the ability twice, through the
+        # same product of their records. A bootstrap of fixed predictions counts those as two.
+        self._widening = np.sqrt(1 + reciprocity)
 
     def summary(self) -> pd.DataFrame:
-        """One row for each model.
+        """One row for each model. docs/validation.md defines the columns.
 
-        `predictive_ability` is the mean over folds of the correlation of predicted and observed.
-        `standard_error` comes from a bootstrap over individuals, or families if whole ones are held
-        out. `split_standard_error` is taken over the means of the repeats, and so measures only the
-        reshuffling of folds. `accuracy` is the correlation with true values, `slope` the regression
-        of observed on predicted within folds, and `rmse` the root mean squared error.
-        `constant_folds` counts the folds, scored 0, in which all predictions were equal.
+        `predictive_ability` is the mean over folds of the correlation of breeding values with
+        held-out records. Where some individuals also have records in training, it is of the others.
         """
-        by_model = self.folds.groupby("model", sort=False)
+        scores = self._scores
         by_repeat = self.folds.groupby(["model", "repeat"])["predictive_ability"].mean()
-        table = pd.DataFrame({"predictive_ability": by_model["predictive_ability"].mean()})
-        table["standard_error"] = self._bootstrap.std()
+        table = pd.DataFrame({"predictive_ability": scores.mean()})
+        table["standard_error"] = self._bootstrap.std() * self._widening
         table["split_standard_error"] = by_repeat.groupby("model").sem()
-        if "accuracy" in self.folds:
-            table["accuracy"] = by_model["accuracy"].mean()
-        scored = self._scored[["predicted", "observed"]]
-        model = self.predictions["model"]
-        x, y = (scored - scored.groupby(self._scored_together).transform("mean")).to_numpy().T
-        sums = pd.DataFrame({"xy": x * y, "xx": x * x}).groupby(model).sum()
-        table["slope"] = (sums["xy"] / sums["xx"]).where(~by_model["constant"].all())
-        errors = self.predictions["observed"] - self.predictions["predicted"]
-        table["rmse"] = np.sqrt((errors**2).groupby(model).mean())
-        table["constant_folds"] = by_model["constant"].sum()
+        for column in self.folds.columns.intersection(["total_ability", "accuracy"]):
+            table[column] = scores.mean(column)
+        if "family" in self.predictions:
+            table["within_family_ability"] = scores.within_families()
+        if "tested" in self.predictions:
+            for name, part in self._new_and_tested.items():
+                table[f"{name}_ability"] = np.nan if part is None else part.mean()
+        table["slope"], table["rmse"] = scores.slopes(), scores.errors()
+        table["constant_folds"] = self.folds.groupby("model")["constant"].sum()
         table["seconds"] = self._seconds
         return table
 
@@ -67,65 +63,53 @@ class CrossValidation:
         """One row for each pair of models: the first's `difference` in predictive ability.
 
         Its `standard_error` and `p_value` come from the paired bootstrap. `different` holds at the
-        5% level after Holm's correction for the number of pairs.
+        5% level after Holm's correction for the number of pairs. If any model has a total genetic
+        value, the same four follow for the totals, as `total_difference` and so on.
         """
-        ability = self.folds.groupby("model", sort=False)["predictive_ability"].mean()
-        table = pd.DataFrame(
-            [
-                (a, b, ability[a] - ability[b], (self._bootstrap[a] - self._bootstrap[b]).std())
-                for a, b in combinations(ability.index, 2)
-            ],
-            columns=["first", "second", "difference", "standard_error"],
-        ).astype({"difference": float, "standard_error": float})
+        ability = self._scores.mean()
+        pairs = pd.DataFrame(combinations(ability.index, 2), columns=["first", "second"])
+        tables = [pairs, self._differences(pairs, ability, self._bootstrap)]
+        if "total_ability" in self.folds:
+            totals = self._scores.mean("total_ability").fillna(ability)
+            resampled = self._scores.bootstrap("predicted_total", self._units)
+            tables.append(self._differences(pairs, totals, resampled).add_prefix("total_"))
+        return pd.concat(tables, axis=1)
+
+    @property
+    def folds(self) -> pd.DataFrame:
+        """One row for each model and fold. Folds of under 5 individuals are pooled by repeat."""
+        return self._scores.folds
+
+    def _differences(
+        self, pairs: pd.DataFrame, ability: pd.Series, resampled: pd.DataFrame
+    ) -> pd.DataFrame:
+        first, second = pairs["first"], pairs["second"]
+        spread = np.nanstd(resampled[first].to_numpy() - resampled[second].to_numpy(), 0, ddof=1)
+        table = pd.DataFrame({"difference": ability[first].to_numpy() - ability[second].to_numpy()})
+        table["standard_error"] = spread * self._widening
         statistic = (table["difference"] / table["standard_error"]).abs().fillna(0)
-        held_out_units = self._units[self.predictions["id"].unique()].nunique()
-        table["p_value"] = 2 * stdtr(held_out_units - 1, -statistic)
+        table["p_value"] = 2 * stdtr(self._scores.count(self._units) - 1, -statistic)
         ordered = table["p_value"].sort_values()
         table["different"] = (ordered * np.arange(len(ordered), 0, -1)).cummax() < 0.05
         return table
 
     @cached_property
-    def folds(self) -> pd.DataFrame:
-        """One row for each model and fold. Folds of under 5 individuals are pooled by repeat."""
-        rows = []
-        for (model, repeat, fold), part in self._parts:
-            row = {"model": model, "repeat": repeat, "fold": fold, "individuals": len(part)}
-            row["predictive_ability"] = correlation(part["predicted"], part["observed"])
-            if "true_value" in part:
-                row["accuracy"] = correlation(part["predicted"], part["true_value"])
-            rows.append(row | {"constant": part["predicted"].nunique() == 1})
-        return pd.DataFrame(rows)
+    def _new_and_tested(self) -> dict[str, Scores | None]:
+        """None where they are too few to score."""
+        tested, least = self.predictions["tested"], SMALLEST_SCORED_FOLD * len(self._seconds)
+        return {
+            name: Scores(self.predictions[rows]) if rows.sum() >= least else None
+            for name, rows in {"new": ~tested, "tested": tested}.items()
+        }
 
     @cached_property
-    def _scored_together(self) -> list[pd.Series]:
-        model, repeat, fold = (self.predictions[key] for key in ("model", "repeat", "fold"))
-        too_small = fold.groupby([model, repeat, fold]).size().min() < _SMALLEST_SCORED_FOLD
-        return [model, repeat, fold * 0 if too_small else fold]
-
-    @cached_property
-    def _parts(self) -> list[tuple[tuple[str, int, int], pd.DataFrame]]:
-        return list(self._scored.groupby(self._scored_together, sort=False))
+    def _scores(self) -> Scores:
+        new = self._new_and_tested["new"] if "tested" in self.predictions else None
+        return new or Scores(self.predictions)
 
     @cached_property
     def _bootstrap(self) -> pd.DataFrame:
-        """Each model's predictive ability in resamples of the units, the same for all models."""
-        units = [self._units[part["id"]].to_numpy() for _, part in self._parts]
-        held_out = np.unique(np.concatenate(units))
-        columns = [np.searchsorted(held_out, of_part) for of_part in units]
-        pairs = [part[["predicted", "observed"]].to_numpy().T for _, part in self._parts]
-        rng = np.random.default_rng(0)  # the same predictions always give the same errors
-        chance = np.full(len(held_out), 1 / len(held_out))
-        scores, shares = np.empty((2, len(units), _BOOTSTRAP_SAMPLES))
-        for start in range(0, _BOOTSTRAP_SAMPLES, _BOOTSTRAP_BATCH):
-            batch = slice(start, start + _BOOTSTRAP_BATCH)
-            draws = rng.multinomial(len(held_out), chance, _BOOTSTRAP_BATCH).astype(float)
-            for k, (predicted, observed) in enumerate(pairs):
-                counts = draws[:, columns[k]]
-                scores[k, batch] = weighted_correlations(predicted, observed, counts)
-                shares[k, batch] = counts.mean(axis=1)  # a fold counts as much as it was drawn
-        models = self.folds["model"]
-        totals = pd.DataFrame(scores * shares).groupby(models).sum()
-        return (totals / pd.DataFrame(shares).groupby(models).sum()).T
+        return self._scores.bootstrap("predicted", self._units)
 
     def __repr__(self) -> str:
         return f"{self.scheme}\n{self.summary().to_string(float_format='{:.3f}'.format)}"

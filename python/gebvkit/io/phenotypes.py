@@ -93,6 +93,13 @@ class _Source(str):
             {"id": original.index, "value": original.array, "text": cells.array}, index=cells.index
         ).reset_index()
 
+    def lines(self, column: str | None, id_: str, value: float) -> list[int]:
+        """Where this id has this value in the column."""
+        if column not in self.records:
+            return []
+        found = (self.records.index == id_) & (self.records[column] == value).to_numpy()
+        return self.cells.index[found].tolist()
+
 
 def read_phenotypes(
     path: FilePath,

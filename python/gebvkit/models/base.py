@@ -15,10 +15,12 @@ from sklearn.utils.validation import check_is_fitted
 from gebvkit.data.centred import Floats
 from gebvkit.data.genotypes import Genotypes, as_genotypes
 from gebvkit.data.ids import as_text, ids_of
-from gebvkit.data.join import columns_for, require_same_order
+from gebvkit.data.join import columns_for, refuse_parts_cut_by_position, require_same_order
 from gebvkit.data.problem import TrainingProblem
 from gebvkit.data.quality import QualityControl
-from gebvkit.data.records import training_problem
+from gebvkit.data.records import covariate_columns, training_problem
+from gebvkit.data.repeats import with_repeats_modelled
+from gebvkit.data.screening import Outliers
 from gebvkit.display import as_facts, as_html, as_number
 from gebvkit.errors import InputError
 from gebvkit.io.archive import write_archive
@@ -54,10 +56,12 @@ class Model(RegressorMixin, BaseEstimator, ABC):
         y: Any,
         *,
         fixed: Any = None,
+        covariates: Any = None,
         random: Any = None,
         sample_weight: Any = None,
         groups: Any = None,
-        permanent_environment: bool = False,
+        permanent_environment: bool | None = None,
+        outliers: Outliers = "stop",
         quality: QualityControl | None = None,
     ) -> Self:
         """Fits the model to the records `y`, joined to `X` by id where both have ids.
@@ -65,21 +69,28 @@ class Model(RegressorMixin, BaseEstimator, ABC):
         Args:
             X: Genotypes, a DataFrame or a numeric array, with NaN for missing calls.
             y: the records. NaN is missing, and an id may repeat.
-            fixed: a table of fixed effects. Numeric columns are covariates, the others factors.
+            fixed: a table of fixed factors. A column of fractions is taken as a covariate, and
+                one of whole numbers is refused, because it could be either.
+            covariates: a table of numbers that get a slope each.
             random: a table of random factors.
             sample_weight: precisions. A record's residual variance is divided by its weight.
             groups: labels of individuals that any validation inside the fit keeps together.
-            permanent_environment: add the individual as a random factor, for repeated records.
+            permanent_environment: whether the individual is a random factor. None: if ids repeat.
+                With fewer than 20 repeats, each id's records are then averaged instead.
+            outliers: "stop" at records that are far from all others, "drop" them or "keep" them.
             quality: limits on allele frequency and call rate.
         """
+        refuse_parts_cut_by_position(X, y)
         problem = training_problem(
             X,
             y,
             fixed=fixed,
+            covariates=covariates,
             random=random,
             sample_weight=sample_weight,
             groups=groups,
             permanent_environment=permanent_environment,
+            outliers=outliers,
             quality=quality,
             relatives=self.relatives(),
         )
@@ -99,18 +110,22 @@ class Model(RegressorMixin, BaseEstimator, ABC):
             problem = problem[np.flatnonzero(usable)]
         few = len(problem) < _FEWEST_FOR_BLAS_THREADS and problem.genotypes.calls.packed
         with job(self.n_jobs), blas_threads(1 if few else None):
+            self.n_records_, problem = len(problem), self._with_repeats(problem)
             fixed, levels = self._fit(problem.controlled())
         self.fixed_effects_ = effect_table(problem.fixed, fixed)
         self.random_effects_ = effect_table(problem.random, levels)
         self.markers_, self.ploidy_ = problem.genotypes.markers, problem.genotypes.ploidy
         self.trait_, self.mean_ = problem.trait, problem.mean
-        self.n_records_, self.n_individuals_ = len(problem), len(problem.first_records)
+        self.n_individuals_ = len(problem.first_records)
         self.n_features_in_ = len(self.markers_)
         self._shareable = {
             "fixed_effects_": without_individuals(self.fixed_effects_, problem.fixed, problem),
             "random_effects_": without_individuals(self.random_effects_, problem.random, problem),
         }
         return self
+
+    def _with_repeats(self, problem: TrainingProblem) -> TrainingProblem:
+        return with_repeats_modelled(problem)
 
     @abstractmethod
     def _fit(self, problem: TrainingProblem) -> tuple[Floats, Floats]:
@@ -165,23 +180,29 @@ class Model(RegressorMixin, BaseEstimator, ABC):
             values = self._values(candidates, leniency, reliability)
         return pd.DataFrame(values, candidates.samples)
 
-    def predict(self, X: Any, *, fixed: Any = None, random: Any = None) -> Floats:
+    def predict(
+        self, X: Any, *, fixed: Any = None, covariates: Any = None, random: Any = None
+    ) -> Floats:
         """The expected record of each row of `X`. Effects that are not given are at their mean."""
         values = self.breeding_values(as_genotypes(X))
         predicted = self.mean_ + total_genetic_values(values)
         if fixed is not None:
             terms = columns_for(values.index, fixed, "fixed")
             predicted += record_effects(terms, self.fixed_effects_, random=False)
+        if covariates is not None:
+            terms = covariate_columns(values.index, covariates)
+            predicted += record_effects(terms, self.fixed_effects_, random=False)
         if random is not None:
             terms = columns_for(values.index, random, "random")
             predicted += record_effects(terms, self.random_effects_, random=True)
         return predicted
 
-    def predict_problem(self, problem: TrainingProblem) -> Floats:
-        """`predict` for each individual of a problem that is part of the same whole as training."""
-        if self.relatives() is None:
-            return self.predict(problem.genotypes[problem.rows[problem.first_records]])
-        return self.predict(Genotypes.of_ids(problem.individuals.index))
+    def values_of(self, problem: TrainingProblem) -> Values:
+        """For each individual of a problem that is part of the same whole as training."""
+        by_id = self.relatives() is not None
+        candidates = Genotypes.of_ids(problem.individuals.index) if by_id else problem.candidates()
+        with job(self.n_jobs), blas_threads():
+            return self._values(candidates, Leniency(training_source=True), reliability=False)
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
         """R-squared over the records that are not missing. `X` and `y` must be row for row."""

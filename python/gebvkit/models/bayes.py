@@ -16,6 +16,7 @@ from gebvkit.errors import InputError
 from gebvkit.models.base import Values
 from gebvkit.models.chains import Checkpoint, run_chains
 from gebvkit.models.diagnostics import diagnose, warn_if_short
+from gebvkit.models.heritability import VarianceRatios, total_variance
 from gebvkit.models.linear import LinearModel
 from gebvkit.models.reliability import not_stored, reliability_columns
 from gebvkit.models.scoring import Leniency
@@ -28,7 +29,7 @@ _FACTOR_DF = 5
 _TRACED = ["residual_variance", "genetic_variance", "pi", "scale", "n_markers"]
 
 
-class BayesianModel(LinearModel):
+class BayesianModel(VarianceRatios, LinearModel):
     """An effect is 0 with probability `pi`, and otherwise normal with a variance from its prior.
 
     Args:
@@ -43,7 +44,7 @@ class BayesianModel(LinearModel):
         random_state: seeds the chains.
         n_jobs: threads; all by default.
 
-    Attributes after fitting, besides those of every model:
+    Attributes after fitting, besides those of every model and of `VarianceRatios`:
         coef_, coef_sd_, inclusion_: each effect's posterior mean, standard deviation and
             probability of not being 0.
         residual_variance_, genetic_variance_, heritability_, pi_: posterior means. Genetic variance
@@ -108,7 +109,7 @@ class BayesianModel(LinearModel):
         self.inclusion_ = inclusion[markers]
         self._draws: Floats | None = np.concatenate([state["draws"] for state in states], axis=1)
         traces = np.stack([state["trace"][burn_in:] for state in states])
-        self._keep_traces(traces, burn_in, list(problem.random.sizes.index))
+        self._keep_traces(problem, traces, burn_in)
         warn_if_short(self.diagnostics_, type(self).__name__, n_iter)
         return regression, effects
 
@@ -135,13 +136,16 @@ class BayesianModel(LinearModel):
             checked_number(residual_scale, "residual_scale"),
         )
 
-    def _keep_traces(self, traces: Floats, burn_in: int, factors: list[str]) -> None:
+    def _keep_traces(self, problem: TrainingProblem, traces: Floats, burn_in: int) -> None:
         """`traces` is chains x iterations x parameters."""
+        factors = list(problem.random.sizes.index)
         of_factors = [f"{factor} variance" for factor in factors]
         named = dict(zip(_TRACED + of_factors, np.moveaxis(traces, -1, 0), strict=True))
         variances = ["genetic_variance", *of_factors, "residual_variance"]
         genetic = named["genetic_variance"]
-        named = {"heritability": genetic / sum(named[name] for name in variances)} | named
+        draws = {name: named[name] for name in of_factors}
+        total = total_variance(problem, genetic, draws, named["residual_variance"])
+        named = {"heritability": genetic / total} | named
         self.variance_components_ = pd.Series(
             [named[name].mean() for name in variances], ["markers", *factors, "residual"]
         )
@@ -155,6 +159,9 @@ class BayesianModel(LinearModel):
         self.heritability_, self.pi_ = means["heritability"], means["pi"]
         self.genetic_variance_ = means["genetic_variance"]
         self.residual_variance_ = means["residual_variance"]
+        of_each = self.variance_components_.iloc[1:-1].to_dict()
+        mean = self.genetic_variance_
+        self._keep_ratios(problem, mean, mean, of_each, self.residual_variance_)
         self.heritability_interval_ = self.diagnostics_.loc[
             "heritability", ["lower", "upper"]
         ].tolist()
@@ -194,6 +201,7 @@ class BayesianModel(LinearModel):
         return {
             "heritability": self.heritability_,
             "its 95% interval": "{:.3f} to {:.3f}".format(*self.heritability_interval_),
+            **self._ratio_facts(),
             **{f"variance: {name}": value for name, value in self.variance_components_.items()},
             "pi": self.pi_,
             "largest R-hat": self.diagnostics_["r_hat"].max(),

@@ -32,5 +32,6 @@ def _restore(contents: dict[str, Any], path: str | PathLike[str]) -> Model:
     for name, value in contents["fitted"].items():
         setattr(model, name, value)
     if "members" in contents:
+        model.gebv_weights_ = contents["fitted"].get("gebv_weights_", model.weights_)  # as in 0.1.0
         model.models_ = {name: _restore(part, path) for name, part in contents["members"].items()}
     return model

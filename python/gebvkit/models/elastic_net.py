@@ -11,10 +11,9 @@ import gebvkit._core as _core
 from gebvkit.data.centred import Floats
 from gebvkit.data.ids import ids_of
 from gebvkit.data.problem import TrainingProblem
-from gebvkit.data.records import training_problem
 from gebvkit.errors import InputError, examples
-from gebvkit.models.linear import SelectingModel
 from gebvkit.models.path import PenaltyPath, core_splits
+from gebvkit.models.selecting import SelectingModel, path_problem
 from gebvkit.parameters import checked_count, checked_number
 from gebvkit.runtime import job
 
@@ -164,18 +163,18 @@ def enet_path(
     tol: float = 0.03,
     standardize: bool = True,
     penalty_weights: Any = None,
-    fixed: Any = None,
-    sample_weight: Any = None,
     n_jobs: int | None = None,
+    **arguments: Any,
 ) -> PenaltyPath:
-    """The elastic net at each penalty, from the largest down. The arguments are `ElasticNet`'s.
+    """The elastic net at each penalty, from the largest down.
 
-    No marker breaks its optimality condition by more than `tol` times the L1 penalty.
+    The arguments are those of `ElasticNet` and its `fit`. No marker breaks its optimality condition
+    by more than `tol` times the L1 penalty.
     """
-    problem = training_problem(X, y, fixed=fixed, sample_weight=sample_weight)
     ratio = checked_number(l1_ratio, "l1_ratio", "[0, 1]")
-    penalty = _penalty(problem, ratio, penalty_weights, standardize)
     with job(n_jobs):
+        problem = path_problem(X, y, **arguments)
+        penalty = _penalty(problem, ratio, penalty_weights, standardize)
         regression = _core.Regression(problem.core())
         grid = _grid(alphas, problem, regression, penalty)
         path = _core.elastic_net_path(regression, penalty, grid, checked_number(tol, "tol"))

@@ -1,6 +1,7 @@
 """A weighted mean of several models, with weights learnt inside the training data."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -8,20 +9,22 @@ import pandas as pd
 from scipy.special import softmax
 from sklearn.base import clone
 
-from gebvkit.cv.splitter import as_splitter
+from gebvkit.cv.splitter import as_splitter, record_splits
 from gebvkit.data.centred import Floats
+from gebvkit.data.design import Design
 from gebvkit.data.genotypes import Genotypes
-from gebvkit.data.join import Rows
 from gebvkit.data.problem import TrainingProblem
 from gebvkit.errors import InputError
 from gebvkit.models.base import Model, Values, total_genetic_values
 from gebvkit.models.bayes import BayesB
+from gebvkit.models.comparison import Comparer, Comparison
 from gebvkit.models.diagnostics import without_diagnostics
+from gebvkit.models.hold_out import hold_out
 from gebvkit.models.kernel_blup import KernelBLUP
 from gebvkit.models.rrblup import RRBLUP
 from gebvkit.models.scoring import Leniency
 from gebvkit.parameters import generator
-from gebvkit.runtime import parallel_map
+from gebvkit.runtime import parallel_map, quiet
 
 _SPARSE_MARKERS = 200
 _PRIOR_DRAWS = 50_000
@@ -41,7 +44,8 @@ class Ensemble(Model):
         n_jobs: threads; all by default.
 
     Attributes after fitting, besides those of every model:
-        weights_, models_: by name.
+        models_: by name.
+        gebv_weights_, weights_: each model's share in `gebv`, and in the total genetic value.
     """
 
     needs_training_data = True
@@ -78,34 +82,46 @@ class Ensemble(Model):
 
     def _fit(self, problem: TrainingProblem) -> tuple[Floats, Floats]:
         members, shared = self._members(problem.genotypes.shape[1]), problem.sharing_work()
-
-        def run(split: tuple[Rows, Rows] | None) -> Any:
-            with without_diagnostics():
-                if split is None:
-                    return {name: clone(m).fit_problem(problem) for name, m in members.items()}
-                return _held_out_errors(members, shared[split[0]], shared[split[1]])
-
-        splits = list(problem.splits(as_splitter(self.cv, self.random_state)))
-        self.models_, *folds = parallel_map(run, [None, *splits], None, "Ensemble")
-        held_out = problem.individual[np.concatenate([validation for _, validation in splits])]
-        weights = _posterior_weights(np.concatenate(folds), len(np.unique(held_out)))
-        self.weights_ = pd.Series(weights, list(members))
-        fitted = self.models_.values()
+        with quiet():
+            splits = record_splits(problem, as_splitter(self.cv, self.random_state))
+            comparer = Comparer(members, shared, splits)
+            folds = hold_out(comparer.models, shared, comparer.splits, comparer, None, "Ensemble")
+        fits = parallel_map(partial(_fitted, problem), list(members.values()), None, "")
+        self.models_ = dict(zip(members, fits, strict=True))
+        self.gebv_weights_ = _posterior_weights(folds, "predicted")
+        self.weights_ = _posterior_weights(folds, "predicted_total")
         return (
-            weights @ [model.fixed_effects_["effect"] for model in fitted],
-            weights @ [model.random_effects_["effect"] for model in fitted],
+            self._mean_effects(problem.fixed, [model.fixed_effects_ for model in fits]),
+            self._mean_effects(problem.random, [model.random_effects_ for model in fits]),
         )
 
+    def _mean_effects(self, design: Design, tables: list[pd.DataFrame]) -> Floats:
+        """A penalised member has no effects of the individuals, which then count as 0."""
+        keys = ["term", "level"]
+        each = [design.columns[keys].merge(table, "left", keys)["effect"] for table in tables]
+        return self.weights_.to_numpy() @ np.nan_to_num(each)
+
+    def values_of(self, problem: TrainingProblem) -> Values:
+        return self._combined([model.values_of(problem) for model in self.models_.values()])
+
     def _values(self, candidates: Genotypes, leniency: Leniency, reliability: bool) -> Values:
-        each = [model._values(candidates, leniency, False) for model in self.models_.values()]
-        weights = self.weights_.to_numpy()
-        values = {"gebv": weights @ [part["gebv"] for part in each]}
+        return self._combined(
+            [m._values(candidates, leniency, False) for m in self.models_.values()]
+        )
+
+    def _combined(self, each: list[Values]) -> Values:
+        values = {"gebv": self.gebv_weights_.to_numpy() @ [part["gebv"] for part in each]}
         if any("genetic_value" in part for part in each):
-            values["genetic_value"] = weights @ [total_genetic_values(part) for part in each]
+            values["genetic_value"] = self.weights_.to_numpy() @ list(
+                map(total_genetic_values, each)
+            )
         return values
 
     def _facts(self) -> dict[str, Any]:
-        return {f"weight: {name}": weight for name, weight in self.weights_.items()}
+        facts = {f"weight: {name}": weight for name, weight in self.gebv_weights_.items()}
+        if not self.weights_.equals(self.gebv_weights_):
+            facts |= {f"weight in the total: {name}": w for name, w in self.weights_.items()}
+        return facts
 
     def contents(self, reliability: bool) -> dict[str, Any]:
         contents = super().contents(reliability)
@@ -113,20 +129,21 @@ class Ensemble(Model):
         return contents | {"members": {name: m.contents(False) for name, m in members.items()}}
 
 
-def _held_out_errors(
-    members: dict[str, Model], training: TrainingProblem, validation: TrainingProblem
-) -> Floats:
-    """Individuals by models."""
-    observed = validation.individual_means(training.corrected(validation))
-    fitted = (clone(member).fit_problem(training) for member in members.values())
-    errors = np.column_stack([observed - model.predict_problem(validation) for model in fitted])
-    return errors * np.sqrt(validation.individual_weights)[:, None]
+def _fitted(problem: TrainingProblem, member: Model) -> Model:
+    with without_diagnostics():
+        return clone(member).fit_problem(problem)
 
 
-def _posterior_weights(errors: Floats, n_individuals: int) -> Floats:
+def _posterior_weights(folds: list[Comparison], column: str) -> pd.Series:
     """Under normal errors and a Dirichlet prior, by weighting draws from that prior."""
-    count = errors.shape[1]
-    concentration = [1.0, *[1 / max(1, count - 1)] * (count - 1)]
+    names = list(folds[0].predictions)
+    products = np.zeros((len(names), len(names)))
+    for fold in folds:
+        each = [own.get(column, own["predicted"]) for own in fold.predictions.values()]
+        errors = (fold.observed - np.array(each)) * np.sqrt(fold.weights)
+        products += errors @ errors.T
+    n_individuals = len(set().union(*(fold.ids for fold in folds)))
+    concentration = [1.0, *[1 / max(1, len(names) - 1)] * (len(names) - 1)]
     draws = np.random.default_rng(0).dirichlet(concentration, _PRIOR_DRAWS)
-    squares = np.einsum("ij,ij->i", draws @ (errors.T @ errors), draws)
-    return softmax(-n_individuals / 2 * np.log(np.maximum(squares, np.finfo(float).tiny))) @ draws
+    squares = np.maximum(np.einsum("ij,ij->i", draws @ products, draws), np.finfo(float).tiny)
+    return pd.Series(softmax(-n_individuals / 2 * np.log(squares)) @ draws, names)

@@ -15,6 +15,7 @@ from gebvkit.data.genotypes import Genotypes
 from gebvkit.data.ids import as_text, ids_of
 from gebvkit.data.pedigree import Pedigree
 from gebvkit.data.problem import TrainingProblem
+from gebvkit.data.quality import far_fewer_calls
 from gebvkit.errors import GebvkitWarning, InputError, examples
 from gebvkit.models import kernels
 from gebvkit.models.base import Model, Values
@@ -27,7 +28,7 @@ from gebvkit.models.reliability import (
 from gebvkit.models.scoring import Leniency
 from gebvkit.models.variances import VarianceComponents, given_ratios
 from gebvkit.parameters import checked_number
-from gebvkit.runtime import job
+from gebvkit.runtime import blas_threads, job
 
 _OF_MARKERS = ("additive", "dominance", "gaussian")
 _OF_PEDIGREE = ("pedigree", "single-step")
@@ -127,7 +128,10 @@ class KernelBLUP(VarianceComponents, Model):
             fit = _core.Blup(regression, matrices, problem.random.sizes.to_numpy(), given).fit(
                 regression
             )
-        self._keep_variances(fit, names, np.ones(len(parts)))
+        sizes = [
+            k.sizes(m, problem.individual_weights) for k, m in zip(parts, matrices, strict=True)
+        ]
+        self._keep_variances(problem, fit, names, *np.transpose(sizes))
         self._ratios, self._solution = fit.ratios.copy(), fit.individual_weights.copy()
         self._training: TrainingProblem | None = problem.alone()
         self._explained: Floats | None = None
@@ -199,7 +203,29 @@ class KernelBLUP(VarianceComponents, Model):
             pedigree, self._ids, reference, checked_number(self.blending, "blending", "[0, 1]")
         )
 
+    def values_of(self, problem: TrainingProblem) -> Values:
+        rows = self._ids.get_indexer(problem.individuals.index)
+        if self.relatives() is not None or rows.min() < 0:
+            return super().values_of(problem)
+        with blas_threads(self.n_jobs):
+            values = self._block_values(self._kernels()[0].as_candidates(), reliability=False)
+        return {name: column[rows] for name, column in values.items()}
+
     def _values(self, candidates: Genotypes, leniency: Leniency, reliability: bool) -> Values:
+        """Those with few calls are scored through the pedigree, as they were trained."""
+        everyone = self._everyone()
+        if everyone is None or not (candidates.shape[1] and len(self._genotypes)):
+            return self._scored(candidates, leniency, reliability)
+        counts = np.append(self._genotypes.call_counts, candidates.call_counts)
+        by_id = far_fewer_calls(counts)[-len(candidates) :] & candidates.samples.isin(everyone)
+        if candidates.shape[1] < self._genotypes.shape[1] or not by_id.any():
+            return self._scored(candidates, leniency, reliability)
+        values = self._scored(Genotypes.of_ids(candidates.samples[by_id]), leniency, reliability)
+        rest = values if by_id.all() else self._scored(candidates[~by_id], leniency, reliability)
+        places = np.argsort(np.argsort(~by_id, kind="stable"))
+        return {name: np.append(values[name], rest[name])[places] for name in values}
+
+    def _scored(self, candidates: Genotypes, leniency: Leniency, reliability: bool) -> Values:
         reference, _ = self._kernels()
         calls = None
         if candidates.shape[1] and len(self._genotypes):

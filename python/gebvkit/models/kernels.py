@@ -37,6 +37,13 @@ class GenotypedReference:
         with_mean -= shares @ with_mean / 2
         return (self._gram - with_mean - with_mean[:, None]) / self.spread
 
+    def as_candidates(self) -> "Candidates":
+        """The same individuals, without computing their relationships again."""
+        candidates = Candidates(self.genotypes.samples, self.calls, self)
+        candidates.relationships = self.relationships
+        candidates.self_relationships = np.diag(self.relationships)
+        return candidates
+
 
 @dataclass
 class Candidates:
@@ -71,6 +78,13 @@ class Kernel(ABC):
     @abstractmethod
     def across(self, candidates: Candidates) -> Floats:
         """Of the candidates' genetic values with those of the training individuals."""
+
+    def sizes(self, training: Floats, weights: Floats) -> tuple[float, float]:
+        """The genetic and the additive variance among the training individuals, to be expected
+        if the kernel's variance is 1."""
+        shares = weights / weights.sum()
+        spread = float(shares @ np.diag(training) - shares @ training @ shares)
+        return spread, spread if self.additive else 0.0
 
     def additive_across(self, candidates: Candidates) -> Floats:
         """The same for the candidates' breeding values."""
@@ -157,6 +171,10 @@ class Gaussian(Kernel):
         own = candidates.genotyped.squared_norms() / self.reference.spread
         return self._of(candidates.relationships, own)
 
+    def sizes(self, training: Floats, weights: Floats) -> tuple[float, float]:
+        additive = self.additive_variances(self.reference.as_candidates())
+        return super().sizes(training, weights)[0], float(np.average(additive, weights=weights))
+
     def additive_across(self, candidates: Candidates) -> Floats:
         return candidates.relationships @ self._slopes
 
@@ -184,8 +202,14 @@ class Gaussian(Kernel):
         )
 
 
+class _OfPedigree(Kernel):
+    def sizes(self, training: Floats, weights: Floats) -> tuple[float, float]:
+        """Its variance is that of the founders."""
+        return 1.0, 1.0
+
+
 @dataclass
-class Numerator(Kernel):
+class Numerator(_OfPedigree):
     """The pedigree's relationships."""
 
     pedigree: Pedigree
@@ -202,7 +226,7 @@ class Numerator(Kernel):
 
 
 @dataclass
-class SingleStep(Kernel):
+class SingleStep(_OfPedigree):
     """H = A + A_g (G - A_gg) A_g', where A_g regresses on the genotyped (Legarra et al. 2009).
 
     G is the additive matrix, shifted and scaled to the mean and the mean diagonal of A_gg, and then

@@ -9,9 +9,8 @@ import gebvkit._core as _core
 from gebvkit.cv import RandomSplit
 from gebvkit.data.centred import Floats
 from gebvkit.data.problem import TrainingProblem
-from gebvkit.data.records import training_problem
-from gebvkit.models.linear import SelectingModel
 from gebvkit.models.path import PenaltyPath, core_splits
+from gebvkit.models.selecting import SelectingModel, path_problem
 from gebvkit.parameters import checked_count
 from gebvkit.runtime import job
 
@@ -104,13 +103,12 @@ def lars_path(
     y: Any,
     *,
     max_steps: int = 500,
-    fixed: Any = None,
-    sample_weight: Any = None,
     n_jobs: int | None = None,
+    **arguments: Any,
 ) -> PenaltyPath:
     """The knots of the LASSO path, from the empty model on. The data are as for `fit`."""
-    problem = training_problem(X, y, fixed=fixed, sample_weight=sample_weight)
     with job(n_jobs):
+        problem = path_problem(X, y, **arguments)
         regression = _core.Regression(problem.core())
         path = _core.lars_path(regression, checked_count(max_steps, "max_steps", least=0))
     return PenaltyPath.of(path, regression)

@@ -57,20 +57,3 @@ class LinearModel(Model):
         """The markers, with the training `mean` of the counted allele and its `effect`."""
         check_is_fitted(self)
         return self.markers_.assign(mean=self.marker_means_, effect=self.coef_)
-
-
-class SelectingModel(LinearModel):
-    """A model that leaves most effects at 0. The levels of random factors compete with the markers.
-
-    Attributes after fitting, besides those of a linear model:
-        n_markers_, n_levels_: how many markers, and how many levels, have an effect.
-    """
-
-    def _fit(self, problem: TrainingProblem) -> tuple[Floats, Floats]:
-        fixed, levels = super()._fit(problem)
-        self.n_markers_, self.n_levels_ = (int(np.count_nonzero(e)) for e in (self.coef_, levels))
-        return fixed, levels
-
-    def _facts(self) -> dict[str, object]:
-        levels = {"levels selected": self.n_levels_} if len(self.random_effects_) else {}
-        return {"markers selected": self.n_markers_, **levels}

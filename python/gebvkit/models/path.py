@@ -7,7 +7,7 @@ import numpy as np
 from scipy import sparse
 
 import gebvkit._core as _core
-from gebvkit.cv.splitter import as_splitter
+from gebvkit.cv.splitter import as_splitter, record_splits
 from gebvkit.data.centred import Floats
 from gebvkit.data.problem import TrainingProblem
 
@@ -32,4 +32,5 @@ class PenaltyPath:
 
 
 def core_splits(problem: TrainingProblem, cv: Any, random_state: Any) -> list[_core.Split]:
-    return [_core.Split(*split) for split in problem.splits(as_splitter(cv, random_state))]
+    splits = record_splits(problem, as_splitter(cv, random_state))
+    return [_core.Split(split.training, split.validation) for split in splits]

@@ -9,7 +9,7 @@ import numpy as np
 import gebvkit._core as _core
 from gebvkit.data.centred import CentredCalls, Floats, blocks
 from gebvkit.data.problem import TrainingProblem
-from gebvkit.errors import InputError
+from gebvkit.errors import InputError, examples
 from gebvkit.models.base import Values
 from gebvkit.models.linear import LinearModel
 from gebvkit.models.reliability import (
@@ -31,7 +31,7 @@ class RRBLUP(VarianceComponents, LinearModel):
     """RR-BLUP, with its variances by REML unless their ratios are given.
 
     Args:
-        heritability: the genetic share of the variance at weight 1, if it is known.
+        heritability: that of a record of the mean weight, if it is known.
         variance_ratios: residual variance / each known variance, as in {"markers": 500, "cage": 4}.
             That of the markers is the ridge penalty.
         solver: "exact" factors a matrix over the individuals or the markers, whichever are fewer.
@@ -65,7 +65,7 @@ class RRBLUP(VarianceComponents, LinearModel):
         with job(description="RR-BLUP"):
             regression = _core.Regression(problem.core(), most_copy_bytes=inf)
             spread = regression.variances[: problem.genotypes.shape[1]].sum(keepdims=True)
-            given = self._given(names, float(spread[0]))
+            given = self._given(names, float(spread[0]), problem.weights.mean())
             if self._iterates(problem):
                 (seed,) = core_seeds(0 if self.random_state is None else self.random_state, 1)
                 blup = _core.Blup(regression, [], problem.random.sizes.to_numpy(), given, seed)
@@ -75,7 +75,7 @@ class RRBLUP(VarianceComponents, LinearModel):
             else:
                 blup = _blup(problem, regression, given)
             fit = blup.fit(regression)
-        self._keep_variances(fit, names, spread)
+        self._keep_variances(problem, fit, names, spread, spread)
         self.marker_variance_ = float(fit.ratios[0] * fit.residual_variance)
         self._training: tuple[TrainingProblem, Floats] | None = (problem.alone(), fit.ratios.copy())
         self._precision: dict[str, Any] | None = None
@@ -88,16 +88,16 @@ class RRBLUP(VarianceComponents, LinearModel):
         large = min(len(problem.first_records), predictors) > _LARGEST_EXACT
         return large if self.solver == "auto" else self.solver == "iterative"
 
-    def _given(self, names: list[str], spread: float) -> Floats:
+    def _given(self, names: list[str], spread: float, mean_weight: float) -> Floats:
         given = given_ratios(self.variance_ratios, names)
         if self.heritability is not None:
             if not np.isnan(given[0]) or np.isnan(given[1:]).any():
                 raise InputError(
-                    "with heritability, variance_ratios must give that of every random factor, "
-                    'and not that of "markers".'
+                    "with heritability, variance_ratios must give that of every random factor "
+                    f'({examples(names[1:], 9) or "none here"}), and not that of "markers".'
                 )
             share = checked_number(self.heritability, "heritability", "(0, 1)")
-            given[0] = share / (1 - share) * (1 + given[1:].sum()) / (spread or inf)
+            given[0] = share / (1 - share) * (1 / mean_weight + given[1:].sum()) / (spread or inf)
         return given
 
     def _reliability(self, candidates: CentredCalls) -> Values:
@@ -128,7 +128,7 @@ class RRBLUP(VarianceComponents, LinearModel):
             reference = None
             if _core.Blup.works_on_rows(regression):
                 explained *= ratios[0] ** 2
-                reference = problem.genotypes[problem.rows[problem.first_records]].without_ids()
+                reference = problem.candidates().without_ids()
             self._precision = {"explained": explained, "reference": reference}
         return self._precision
 

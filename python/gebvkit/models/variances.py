@@ -8,7 +8,9 @@ import pandas as pd
 
 import gebvkit._core as _core
 from gebvkit.data.centred import Floats
+from gebvkit.data.problem import TrainingProblem
 from gebvkit.errors import InputError, examples
+from gebvkit.models.heritability import VarianceRatios, total_variance
 from gebvkit.parameters import checked_number
 from gebvkit.runtime import notes
 
@@ -28,11 +30,12 @@ def given_ratios(penalties: Mapping[str, float] | None, names: list[str]) -> Flo
     )
 
 
-class VarianceComponents:
-    """Attributes after fitting:
+class VarianceComponents(VarianceRatios):
+    """Attributes after fitting, besides those of `VarianceRatios`:
 
     variance_components_: of each genetic part, each random factor, and the `residual`.
-    genetic_variance_, residual_variance_, heritability_: at weight 1.
+    genetic_variance_: the sum of the genetic parts.
+    residual_variance_: at weight 1.
     heritability_standard_error_: from the curvature of the likelihood; NaN if no variance was
         estimated inside its range.
     heritability_monte_carlo_error_: its standard deviation about the exact REML estimate; 0
@@ -40,18 +43,31 @@ class VarianceComponents:
     at_boundary_: whether REML ended with a variance of practically 0.
     """
 
-    def _keep_variances(self, fit: _core.BlupFit, names: list[str], genetic_sizes: Floats) -> None:
-        """The genetic components come first. A size turns one's variance into the trait's units."""
+    def _keep_variances(
+        self,
+        problem: TrainingProblem,
+        fit: _core.BlupFit,
+        names: list[str],
+        genetic_sizes: Floats,
+        additive_sizes: Floats,
+    ) -> None:
+        """The genetic components come first. At a variance of 1, each gives the population the
+        genetic and the additive variance in its two sizes."""
         genetic = np.arange(len(names)) < len(genetic_sizes)
-        sizes = np.append(genetic_sizes, np.ones(len(names) - len(genetic_sizes)))
+        sizes, additive = np.ones(len(names)), np.zeros(len(names))
+        sizes[genetic], additive[genetic] = genetic_sizes, additive_sizes
         shares = fit.ratios * sizes
         self.residual_variance_ = fit.residual_variance
         self.variance_components_ = pd.Series(
             np.append(shares, 1) * fit.residual_variance, [*names, "residual"]
         )
-        self.genetic_variance_ = float(shares[genetic].sum() * fit.residual_variance)
-        self.heritability_ = float(shares[genetic].sum() / (shares.sum() + 1))
-        slopes = sizes * (genetic - self.heritability_) / (shares.sum() + 1)
+        whole, inherited = float(shares[genetic].sum()), float(np.sum(fit.ratios * additive))
+        factors = dict(zip(problem.random.sizes.index, shares[~genetic], strict=True))
+        total = total_variance(problem, whole, factors, 1)
+        self.genetic_variance_ = whole * fit.residual_variance
+        self.heritability_ = float(inherited / total)
+        self._keep_ratios(problem, inherited, whole, factors, 1)
+        slopes = (additive - sizes * self.heritability_) / total
         variance = slopes @ fit.covariance @ slopes if fit.covariance[genetic].any() else np.nan
         self.heritability_standard_error_ = float(np.sqrt(abs(variance)))
         sampled = slopes @ fit.monte_carlo_covariance @ slopes
@@ -69,5 +85,6 @@ class VarianceComponents:
         return {
             "heritability": self.heritability_,
             **{name: error for name, error in errors.items() if error > 0},
+            **self._ratio_facts(),
             **{f"variance: {name}": value for name, value in self.variance_components_.items()},
         }

@@ -20,7 +20,8 @@ from sklearn.base import clone
 
 import gebvkit._core as _core
 from gebvkit import __version__
-from gebvkit.data.records import PERMANENT_ENVIRONMENT, training_problem
+from gebvkit.data.records import training_problem
+from gebvkit.data.repeats import PERMANENT_ENVIRONMENT
 from gebvkit.display import as_number
 from gebvkit.errors import InputError, examples
 from gebvkit.evaluation.cross_validation import cross_validate
@@ -33,9 +34,8 @@ from gebvkit.report import plots
 from gebvkit.runtime import notes, quiet
 
 _BEST = 20
-_CHANCE_LIMIT = 3
-"""In standard errors. Without any signal, folds that train on each other's records vary together,
-and the ability varies by the root of 2 times its standard error."""
+_CHANCE_LIMIT = 2
+"""In standard errors."""
 _WIDE, _HALF = (9, 2.8), (4.5, 3.2)
 # The plot, its caption, and the attribute that a model needs for it.
 _MODEL_PLOTS: list[tuple[Callable[..., Any], str, str]] = [
@@ -192,6 +192,7 @@ def _require_same_training(model: Model, X: Any, y: Any, arguments: dict[str, An
     if terms := (fitted_terms ^ given_terms) - {PERMANENT_ENVIRONMENT}:
         raise InputError(f"the fit and the report differ in {examples(terms)}. {advice}")
     same_mean = np.isclose(given.mean, model.mean_, rtol=1e-9, atol=1e-9 * given.values.std())
+    same_mean |= given.ids.has_duplicates  # a fit may average repeated records, or weigh them down
     if (given.trait, len(given)) != (model.trait_, model.n_records_) or not same_mean:
         raise InputError(f"the model was fitted to other records or weights. {advice}")
 

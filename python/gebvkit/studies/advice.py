@@ -9,6 +9,7 @@ import pandas as pd
 
 import gebvkit.simulate as simulate
 from gebvkit.cv import RandomSplit
+from gebvkit.cv.splitter import record_splits
 from gebvkit.data.genotypes import Genotypes
 from gebvkit.data.quality import marker_statistics
 from gebvkit.data.records import training_problem
@@ -16,6 +17,7 @@ from gebvkit.errors import InputError
 from gebvkit.evaluation import normalised_error
 from gebvkit.evaluation.measures import correlation
 from gebvkit.models.elastic_net import Lasso
+from gebvkit.models.hold_out import Fold, hold_out
 from gebvkit.models.rrblup import RRBLUP
 from gebvkit.parameters import checked_count
 from gebvkit.studies.grid import DataSet, Outcome, Runner, grid
@@ -90,7 +92,7 @@ def advise(
         problem = training_problem(genotypes, y, **arguments)
         estimate = RRBLUP(n_jobs=n_jobs).fit_problem(problem).heritability_
         heritabilities = heritabilities or [float(np.clip(round(estimate, 2), 0.02, 0.98))]
-        genotypes = genotypes[problem.rows[problem.first_records]]
+        genotypes = problem.candidates()
     eligible = (np.abs(marker_statistics(genotypes)["frequency"] - 0.5) < 0.449).sum()
     if not (counts := [count for count in n_qtl if count <= eligible]) or len(genotypes) < 25:
         raise InputError(
@@ -111,13 +113,18 @@ def advise(
 
 def _cell(seed: int, data: DataSet, replicate: int, heritability: float, n_qtl: int) -> Outcome:
     trait = simulate.trait(data.genotypes, n_qtl, heritability, random_state=seed)
-    training, held_out = next(RandomSplit(0.2, random_state=seed).split(data.genotypes))
-    reference, y = data.genotypes[training], trait.phenotype.to_numpy()[training]
-    lasso, ridge = (model.fit(reference, y) for model in (Lasso(random_state=seed), RRBLUP()))
-    truth, candidates = trait.records["true_value"].iloc[held_out], data.genotypes[held_out]
-    selected, blup = (correlation(model.predict(candidates), truth) for model in (lasso, ridge))
-    return {
-        "accuracy of RR-BLUP": blup,
-        _GAIN: selected - blup,
-        _ERROR: normalised_error(lasso.coef_, trait.effects),
-    }
+    problem = training_problem(data.genotypes, trait.phenotype, outliers="keep")
+
+    def judge(fold: Fold) -> Outcome:
+        truth = trait.records["true_value"].iloc[fold.validation.rows]
+        values = (fit.values_of(fold.validation)["gebv"] for fit in fold.fits.values())
+        selected, blup = (correlation(gebv, truth) for gebv in values)
+        return {
+            "accuracy of RR-BLUP": blup,
+            _GAIN: selected - blup,
+            _ERROR: normalised_error(fold.fits["LASSO"].coef_, trait.effects),
+        }
+
+    splits = record_splits(problem, RandomSplit(0.2, repeats=1, random_state=seed))
+    models = {"LASSO": Lasso(random_state=seed), "RR-BLUP": RRBLUP()}
+    return hold_out(models, problem, splits, judge)[0]

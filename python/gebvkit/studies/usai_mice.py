@@ -12,12 +12,15 @@ import numpy as np
 import pandas as pd
 
 import gebvkit.cv as cv
+from gebvkit.cv.splitter import record_splits
 from gebvkit.data.genotypes import Genotypes
 from gebvkit.data.pedigree import Pedigree
 from gebvkit.data.quality import marker_statistics
+from gebvkit.data.records import training_problem
 from gebvkit.evaluation.measures import correlation, slope
 from gebvkit.io.phenotypes import factor_column, numeric_column
 from gebvkit.models.bayes import BayesA
+from gebvkit.models.hold_out import Fold, hold_out
 from gebvkit.models.kernel_blup import KernelBLUP
 from gebvkit.models.lars import LassoLars
 from gebvkit.models.linear import LinearModel
@@ -60,15 +63,20 @@ class _Mice:
             model.variance_components_,
         )
 
-    def validate(
-        self, model: LinearModel, split: tuple[np.ndarray, np.ndarray]
-    ) -> dict[str, float]:
-        training, validation = (self.table.iloc[rows] for rows in split)
-        model.fit(self.genotypes, training["y"], random=training[["cage"]])
-        candidates = self.genotypes[validation.index]
-        gebv, predicted = (
-            model.predict(candidates),
-            model.predict(candidates, random=validation[["cage"]]),
+    def validate(self, model: LinearModel, scheme: cv.Scheme) -> pd.DataFrame:
+        """As in the paper, the records keep their cage effects, and the models predict them."""
+        table = self.table
+        problem = training_problem(
+            self.genotypes, table["y"], random=table[["cage"]], outliers="keep"
+        )
+        splits = record_splits(problem, scheme)
+        return pd.DataFrame(hold_out({"model": model}, problem, splits, self._measures))
+
+    def _measures(self, fold: Fold) -> dict[str, float]:
+        model, validation = fold.fits["model"], self.table.loc[fold.validation.ids]
+        gebv = model.values_of(fold.validation)["gebv"]
+        predicted = (
+            gebv + fold.validation.random.matrix @ model.random_effects_["effect"].to_numpy()
         )
         return {
             "accuracy": correlation(gebv, validation["ebv"]),
@@ -95,9 +103,7 @@ def method_cell(
         "BayesA": BayesA(df=4, n_iter=n_iter, burn_in=n_iter // 11, n_chains=1, random_state=seed),
         "BLUP": RRBLUP(variance_ratios=ratios),
     }[method]
-    return mice.validate(
-        model, next(cv.RandomSplit(1 - _REFERENCE_SHARE, random_state=seed).split(mice.table))
-    )
+    return mice.validate(model, cv.RandomSplit(1 - _REFERENCE_SHARE, repeats=1, random_state=seed))
 
 
 def halves_cell(
@@ -105,8 +111,8 @@ def halves_cell(
 ) -> Outcome:
     mice = _Mice.of(data, trait)
     scheme = cv.WithinFamily if split == "within families" else cv.AcrossFamilies
-    splits = scheme(mice.table["family"], repeats=halvings, random_state=seed).split(mice.table)
-    return pd.DataFrame([mice.validate(LassoLars(size), halves) for halves in splits])
+    halves = scheme(mice.table["family"], repeats=halvings, random_state=seed)
+    return mice.validate(LassoLars(size), halves)
 
 
 def _methods(

@@ -9,9 +9,11 @@ import pandas as pd
 import gebvkit._core as _core
 import gebvkit.simulate as simulate
 from gebvkit.cv import KFold
+from gebvkit.cv.splitter import record_splits
 from gebvkit.data.genotypes import Genotypes
 from gebvkit.data.problem import TrainingProblem
 from gebvkit.data.quality import marker_statistics
+from gebvkit.data.records import training_problem
 from gebvkit.errors import InputError, examples
 from gebvkit.evaluation import (
     false_positives,
@@ -20,11 +22,12 @@ from gebvkit.evaluation import (
     normalised_error,
     sensitivity,
 )
-from gebvkit.evaluation.cross_validation import cross_validate
+from gebvkit.evaluation.measures import correlation
 from gebvkit.io.phenotypes import numeric_column
 from gebvkit.models.bayes import BayesB, BayesianModel
 from gebvkit.models.diagnostics import without_diagnostics
 from gebvkit.models.elastic_net import ElasticNet, Lasso
+from gebvkit.models.hold_out import Fold, hold_out
 from gebvkit.models.linear import LinearModel
 from gebvkit.models.rrblup import RRBLUP
 from gebvkit.studies.grid import DataSet, Outcome
@@ -80,7 +83,7 @@ def _procedure_1(
 
 def _recovery(model: LinearModel, genotypes: Genotypes, trait: simulate.Trait) -> dict[str, float]:
     with without_diagnostics():
-        estimated = model.fit(genotypes, trait.phenotype).coef_
+        estimated = model.fit(genotypes, trait.phenotype, outliers="keep").coef_
     return {
         "normalised L2 error": normalised_error(estimated, trait.effects),
         "sensitivity": sensitivity(estimated, trait.effects),
@@ -90,11 +93,20 @@ def _recovery(model: LinearModel, genotypes: Genotypes, trait: simulate.Trait) -
 
 
 def _ability(model: LinearModel, genotypes: Genotypes, y: pd.Series, seed: int) -> Outcome:
-    folds = cross_validate(model, genotypes, y, cv=KFold(5, random_state=seed)).folds
+    """As in the paper, lines with the same genotypes may train each other's predictions."""
+    problem = training_problem(genotypes, y, outliers="keep").sharing_work()
+    splits = record_splits(problem, KFold(5, random_state=seed))
+    abilities, constant = np.transpose(hold_out({"model": model}, problem, splits, _fold_ability))
     return {
-        "predictive ability": folds["predictive_ability"].mean(),
-        "share of folds without markers": folds["constant"].mean(),
+        "predictive ability": abilities.mean(),
+        "share of folds without markers": constant.mean(),
     }
+
+
+def _fold_ability(fold: Fold) -> tuple[float, bool]:
+    gebv = fold.fits["model"].values_of(fold.validation)["gebv"]
+    observed = fold.validation.individual_means(fold.validation.values)
+    return correlation(gebv, observed), np.ptp(gebv) == 0
 
 
 def recovery(
