@@ -19,27 +19,24 @@ TRAITS = {
 
 
 def main(folder: Path) -> None:
-    print(
-        "| Data | Trait | RR-BLUP | Ensemble | Gain | Its standard error "
-        "|\n|---|---|---|---|---|---|"
-    )
+    print("| Data | Trait | RR-BLUP | Gain of `gebv` | Gain of the total | Its standard error |")
+    print("|---|---|---|---|---|---|")
     models, gains = {"Ensemble": gk.Ensemble(random_state=1), "RR-BLUP": gk.RRBLUP()}, []
     for name, traits in TRAITS.items():
         genotypes = gk.read_genotypes(folder / name / f"{name}.bed")
         records = gk.read_phenotypes(folder / name / "phenotypes.csv")
-        fixed = records[["sex"]] if "sex" in records else None
+        effects = {"fixed": records["sex"], "random": records["cage"]} if "cage" in records else {}
         scheme = gk.cv.KFold(5, repeats=2, random_state=1)
         for trait in traits:
-            result = gk.cross_validate(models, genotypes, records[trait], fixed=fixed, cv=scheme)
-            ensemble, rrblup = result.summary()["predictive_ability"]
-            error = result.comparisons()["standard_error"].item()
-            gains.append(ensemble - rrblup)
+            result = gk.cross_validate(models, genotypes, records[trait], **effects, cv=scheme)
+            rrblup, pair = result.summary()["predictive_ability"]["RR-BLUP"], result.comparisons()
+            gains.append(pair[["difference", "total_difference"]].iloc[0])
             print(
-                f"| {name} | {trait} | {rrblup:.3f} | {ensemble:.3f} | {gains[-1]:+.3f} | "
-                f"{error:.3f} |",
+                f"| {name} | {trait} | {rrblup:.3f} | {gains[-1].iloc[0]:+.3f} | "
+                f"{gains[-1].iloc[1]:+.3f} | {pair['total_standard_error'].item():.3f} |",
                 flush=True,
             )
-    print(f"| Mean | | | | {np.mean(gains):+.4f} | |")
+    print("| Mean | | | {:+.3f} | {:+.3f} | |".format(*np.mean(gains, axis=0)))
 
 
 if __name__ == "__main__":

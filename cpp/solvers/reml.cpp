@@ -20,7 +20,8 @@ struct Minimum {
 
 /// The lowest minimum on a grid over [low, high], refined by Newton's method within its bracket.
 Minimum minimise(const auto& function, double low, double high) {
-  constexpr int kIntervals = 14;
+  // Where the function is flat to rounding, Newton steps can cycle, and only halving ends.
+  constexpr int kIntervals = 14, kMostNewtonSteps = 20;
   constexpr double kDifference = 1e-3, kTolerance = 1e-5;
   const Vector grid = Vector::LinSpaced(kIntervals + 1, low, high);
   Index best = 0;
@@ -29,14 +30,15 @@ Minimum minimise(const auto& function, double low, double high) {
   double left = grid[std::max<Index>(best - 1, 0)],
          right = grid[std::min<Index>(best + 1, kIntervals)];
   double step = 1;
-  while (std::abs(step) > kTolerance) {
+  for (int steps = 0; std::abs(step) > kTolerance; ++steps) {
     check_interrupt();
     const double before = function(at - kDifference), after = function(at + kDifference);
     const double slope = (after - before) / (2 * kDifference);
     curvature = (before - 2 * function(at) + after) / square(kDifference);
     (slope < 0 ? left : right) = at;
     step = -slope / curvature;
-    if (!(curvature > 0 && at + step >= left && at + step <= right)) step = (left + right) / 2 - at;
+    const bool inside = curvature > 0 && at + step >= left && at + step <= right;
+    if (!inside || steps >= kMostNewtonSteps) step = (left + right) / 2 - at;
     at += step;
   }
   return {at, curvature};

@@ -78,7 +78,8 @@ def test_quality_control_in_a_fold_uses_its_training_rows_alone(model):
     quality, (training, validation) = gk.QualityControl(0.2, 0.88), np.split(np.arange(120), [70])
     X = genotypes.to_numpy()[training]
     passing = (np.abs(np.nanmean(X, axis=0) - 1) <= 0.6 + 1e-9) & (np.isnan(X).mean(axis=0) <= 0.12)
-    expected = model.fit(genotypes[training, passing], table["gain"]).predict(genotypes[validation])
+    model.fit(genotypes[training, passing], table["gain"])
+    expected = model.mean_ + model.breeding_values(genotypes[validation])["gebv"]
     result = gk.cross_validate(
         model, genotypes, table["gain"], cv=[(training, validation)], quality=quality
     )

@@ -145,7 +145,9 @@ def test_a_pipeline_that_drops_the_ids_cannot_pair_shuffled_records_by_position(
         pipeline.fit(genotypes, shuffled)
     expected = gk.RRBLUP().fit(genotypes, shuffled).predict(genotypes)
     assert_allclose(
-        pipeline.fit(*gk.align(genotypes, shuffled)).predict(genotypes.to_numpy()), expected, atol=1e-5
+        pipeline.fit(*gk.align(genotypes, shuffled)).predict(genotypes.to_numpy()),
+        expected,
+        atol=1e-5,
     )
 
 

@@ -16,9 +16,9 @@ def test_given_the_variances_it_solves_the_same_equations(p):
     table = table.assign(gain=table["gain"] + np.arange(260) % 3, age=np.arange(260) % 7)
     design = {"fixed": table[["sex"]], "covariates": table[["age"]], "random": table[["family"]]}
     exact, iterative = (
-        gk.RRBLUP(variance_ratios={"markers": 80, "family": 3, "permanent environment": 5}, solver=solver).fit(
-            genotypes, table["gain"], sample_weight=table["precision"], **design
-        )
+        gk.RRBLUP(
+            variance_ratios={"markers": 80, "family": 3, "permanent environment": 5}, solver=solver
+        ).fit(genotypes, table["gain"], sample_weight=table["precision"], **design)
         for solver in ("exact", "iterative")
     )
     assert_allclose(iterative.coef_, exact.coef_, atol=1e-4 * abs(exact.coef_).max())

@@ -17,6 +17,7 @@ _FAR = 10
 _FAR_FOR_ZEROS = 6
 """Several equal values that stand apart from the rest are better evidence than one."""
 _SHARE_OF_SQUARES = 0.1
+_SKEWED = 0.8
 _FEWEST_DEGREES_OF_FREEDOM = 10
 
 
@@ -74,12 +75,20 @@ class _Records:
         if together:
             far &= far.any() and abs(deviations[far].mean()) > reach
         else:
-            far &= np.abs(deviations) > reach
-            skewness = np.mean((deviations[others] / (usual or 1)) ** 3)
-            if abs(skewness) > 1:
+            # Where most records are equal, the rest are many deviations away, but not apart.
+            far &= np.abs(deviations) > max(reach, 2 * np.abs(deviations[others]).max())
+            if far.any() and np.abs(deviations[far]).min() < 1.2 * np.abs(deviations[~far]).max():
+                return np.zeros_like(far)  # the end of a tail, and no group apart
+            # Small groups make the residuals of a skewed trait look symmetric.
+            skewness = max(map(_skewness, (deviations[others], self.values[others])), key=abs)
+            if abs(skewness) > _SKEWED:
                 side = np.sign(skewness)
                 far &= (side * deviations < 0) | _beyond_tail(side * self.values, steps.min())
         return far & (np.sum(deviations[far] ** 2) > _SHARE_OF_SQUARES * np.sum(deviations**2))
+
+
+def _skewness(values: Floats) -> float:
+    return float(np.mean(((values - values.mean()) / (values.std() or 1)) ** 3))
 
 
 def _beyond_tail(values: Floats, step: float) -> Mask:

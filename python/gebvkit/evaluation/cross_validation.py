@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from gebvkit.cv import KFold, Scheme
-from gebvkit.cv.splitter import Split, as_splitter, record_splits
+from gebvkit.cv.splitter import as_splitter, record_splits
 from gebvkit.cv.units import Units
 from gebvkit.data.centred import Floats
 from gebvkit.data.ids import ids_of
@@ -18,6 +18,7 @@ from gebvkit.data.problem import TrainingProblem
 from gebvkit.data.records import training_problem
 from gebvkit.errors import InputError, examples
 from gebvkit.evaluation.result import CrossValidation
+from gebvkit.evaluation.uncertainty import Overlap
 from gebvkit.models.base import Model
 from gebvkit.models.comparison import Comparer, Comparison
 from gebvkit.models.hold_out import hold_out
@@ -90,7 +91,7 @@ def cross_validate(
         predictions,
         pd.DataFrame([fold.seconds for fold in folds]).sum(),
         pd.Series(_resampling_units(problem, splitter)[comparer.samples], individuals),
-        _reciprocity(problem, splits),
+        Overlap.of(splits, problem.individual),
         scheme,
     )
 
@@ -105,21 +106,6 @@ def _table(fold: Comparison, model: str, recurring: bool) -> pd.DataFrame:
     values = {"observed": fold.observed, **fold.predictions[model]}
     tested = {"tested": fold.tested} if recurring else {}
     return pd.DataFrame(place | values | {"training_mean": fold.training_mean} | tested)
-
-
-def _reciprocity(problem: TrainingProblem, splits: list[Split]) -> float:
-    """How far those who predict an individual are in turn predicted by it.
-
-    With M[i, j] the number of splits in which j trains and i is held out, this is the sum of
-    M[i, j] M[j, i] over that of M[i, j] squared: 1 for k folds, and 0 for a single split.
-    """
-    training, validation = np.zeros((2, len(splits), len(problem.first_records)), np.float32)
-    for k, split in enumerate(splits):
-        training[k, problem.individual[split.training]] = 1
-        validation[k, problem.individual[split.validation]] = 1
-    across = (validation @ training.T).astype(float)
-    squares = (validation @ validation.T).astype(float) * (training @ training.T)
-    return float(np.sum(across * across.T) / squares.sum())
 
 
 def _resampling_units(problem: TrainingProblem, splitter: Any) -> Rows:

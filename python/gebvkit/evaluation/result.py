@@ -9,6 +9,7 @@ from scipy.special import stdtr
 
 from gebvkit.display import as_html
 from gebvkit.evaluation.scores import SMALLEST_SCORED_FOLD, Scores
+from gebvkit.evaluation.uncertainty import Overlap, Resampled
 
 
 class CrossValidation:
@@ -27,14 +28,11 @@ class CrossValidation:
         predictions: pd.DataFrame,
         seconds: pd.Series,
         units: pd.Series,
-        reciprocity: float,
+        overlap: Overlap,
         scheme: str,
     ) -> None:
         self.predictions, self.scheme = predictions, scheme
-        self._seconds, self._units = seconds, units
-        # Two individuals who train each other's predictions enter the ability twice, through the
-        # same product of their records. A bootstrap of fixed predictions counts those as two.
-        self._widening = np.sqrt(1 + reciprocity)
+        self._seconds, self._units, self._overlap = seconds, units, overlap
 
     def summary(self) -> pd.DataFrame:
         """One row for each model. docs/validation.md defines the columns.
@@ -45,7 +43,9 @@ class CrossValidation:
         scores = self._scores
         by_repeat = self.folds.groupby(["model", "repeat"])["predictive_ability"].mean()
         table = pd.DataFrame({"predictive_ability": scores.mean()})
-        table["standard_error"] = self._bootstrap.std() * self._widening
+        table["standard_error"] = [
+            self._bootstrap.standard_error(self._overlap, m) for m in table.index
+        ]
         table["split_standard_error"] = by_repeat.groupby("model").sem()
         for column in self.folds.columns.intersection(["total_ability", "accuracy"]):
             table[column] = scores.mean(column)
@@ -81,12 +81,13 @@ class CrossValidation:
         return self._scores.folds
 
     def _differences(
-        self, pairs: pd.DataFrame, ability: pd.Series, resampled: pd.DataFrame
+        self, pairs: pd.DataFrame, ability: pd.Series, resampled: Resampled
     ) -> pd.DataFrame:
         first, second = pairs["first"], pairs["second"]
-        spread = np.nanstd(resampled[first].to_numpy() - resampled[second].to_numpy(), 0, ddof=1)
         table = pd.DataFrame({"difference": ability[first].to_numpy() - ability[second].to_numpy()})
-        table["standard_error"] = spread * self._widening
+        table["standard_error"] = np.array(
+            [resampled.standard_error(self._overlap, *pair) for pair in pairs.to_numpy()]
+        )
         statistic = (table["difference"] / table["standard_error"]).abs().fillna(0)
         table["p_value"] = 2 * stdtr(self._scores.count(self._units) - 1, -statistic)
         ordered = table["p_value"].sort_values()
@@ -108,7 +109,7 @@ class CrossValidation:
         return new or Scores(self.predictions)
 
     @cached_property
-    def _bootstrap(self) -> pd.DataFrame:
+    def _bootstrap(self) -> Resampled:
         return self._scores.bootstrap("predicted", self._units)
 
     def __repr__(self) -> str:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from gebvkit.evaluation.measures import correlation, weighted_correlations
+from gebvkit.evaluation.uncertainty import Resampled
 
 SMALLEST_SCORED_FOLD = 5
 _BOOTSTRAP_SAMPLES = 1000
@@ -58,7 +59,7 @@ class Scores:
         errors = rows["observed"] - rows["training_mean"] - rows["predicted"]
         return np.sqrt((errors**2).groupby(rows["model"]).mean())
 
-    def bootstrap(self, column: str, units: pd.Series) -> pd.DataFrame:
+    def bootstrap(self, column: str, units: pd.Series) -> Resampled:
         """Each model's ability in resamples of the units, the same for all models.
 
         A model without a total stands in with its breeding values.
@@ -76,9 +77,14 @@ class Scores:
                 counts = draws[:, unit[part]]
                 scores[k, batch] = weighted_correlations(predicted[part], observed[part], counts)
                 shares[k, batch] = counts.mean(axis=1)  # a fold counts as much as it was drawn
-        models = self.folds["model"]
-        totals = pd.DataFrame(scores * shares).groupby(models).sum()
-        return (totals / pd.DataFrame(shares).groupby(models).sum()).T
+        model, repeat = self.folds["model"], self.folds["repeat"]
+        totals, weights = pd.DataFrame(scores * shares), pd.DataFrame(shares)
+        return Resampled(
+            *(
+                (totals.groupby(k).sum() / weights.groupby(k).sum()).T
+                for k in (model, [model, repeat])
+            )
+        )
 
     def count(self, units: pd.Series) -> int:
         return units[self._rows["id"].unique()].nunique()

@@ -28,7 +28,7 @@ from gebvkit.models.reliability import (
 from gebvkit.models.scoring import Leniency
 from gebvkit.models.variances import VarianceComponents, given_ratios
 from gebvkit.parameters import checked_number
-from gebvkit.runtime import blas_threads, job
+from gebvkit.runtime import blas_threads, job, quiet
 
 _OF_MARKERS = ("additive", "dominance", "gaussian")
 _OF_PEDIGREE = ("pedigree", "single-step")
@@ -132,6 +132,8 @@ class KernelBLUP(VarianceComponents, Model):
             k.sizes(m, problem.individual_weights) for k, m in zip(parts, matrices, strict=True)
         ]
         self._keep_variances(problem, fit, names, *np.transpose(sizes))
+        if [type(kernel) for kernel in parts] == [kernels.Gaussian]:
+            self._estimate_additive_share(problem, regression, reference, given)
         self._ratios, self._solution = fit.ratios.copy(), fit.individual_weights.copy()
         self._training: TrainingProblem | None = problem.alone()
         self._explained: Floats | None = None
@@ -149,6 +151,28 @@ class KernelBLUP(VarianceComponents, Model):
             self.intercept_ = problem.mean - float(reference.calls.means @ self.coef_)
         rest = replace(problem, values=problem.values - values.sum(axis=0)[problem.individual])
         return rest.regression_without_markers().fixed_effects(fit.effects)[1:], fit.effects.copy()
+
+    def _estimate_additive_share(
+        self,
+        problem: TrainingProblem,
+        regression: _core.Regression,
+        reference: kernels.GenotypedReference,
+        given: Floats,
+    ) -> None:
+        """A lone Gaussian kernel's additive share is set by its bandwidth, whatever the records.
+        So heritability is that of the additive kernel in its place."""
+        sizes, free = problem.random.sizes, np.append(np.nan, given[1:])
+        fit = _core.Blup(regression, [reference.relationships], sizes.to_numpy(), free).fit(
+            regression
+        )
+        additive = VarianceComponents()
+        with quiet():
+            additive._keep_variances(
+                problem, fit, ["additive", *sizes.index], np.ones(1), np.ones(1)
+            )
+        self.heritability_ = additive.heritability_
+        self.heritability_standard_error_ = additive.heritability_standard_error_
+        self.heritability_of_means_ = additive.heritability_of_means_
 
     def _choose_reference(self, problem: TrainingProblem) -> Floats | None:
         """Keeps the genotypes that the kernels need, and returns their X X' if that is shared."""
