@@ -32,7 +32,9 @@ def files(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     genotypes, table = population(150, 200)
     table = table[:120].rename(columns={"gain": "weight"})
-    table.assign(cage=[f"c{k % 17}" for k in range(120)], year=2003).to_csv("records.csv")
+    table.assign(cage=[f"c{k % 17}" for k in range(120)], year=[2003, 2004] * 60).to_csv(
+        "records.csv"
+    )
     gk.write_bed(genotypes[:120], "reference.bed")
     vcf = formats.vcf(genotypes[120:], tmp_path / "calves")
     Path("calves.vcf.gz").write_bytes(gzip.compress(vcf.read_bytes()))

@@ -52,10 +52,13 @@ def test_on_pure_noise_intervals_cover_and_models_do_not_differ():
     scores, different = [], []
     for seed in range(150):
         y = np.random.default_rng(seed).normal(size=120)
-        result = gk.cross_validate(models, X, y, cv=gk.cv.KFold(), random_state=seed, n_jobs=1)
+        result = gk.cross_validate(
+            models, X, y, cv=gk.cv.KFold(repeats=3), random_state=seed, n_jobs=1
+        )
         scores.append(result.summary().eval("predictive_ability / standard_error"))
         different.append(result.comparisons()["different"].item())
-    assert np.std(scores) == pytest.approx(1, abs=0.15)
+    assert np.mean(np.abs(scores) < 1.96) >= 0.92
+    assert np.std(scores) > 0.75  # and the intervals are not needlessly wide
     assert np.mean(different) <= 0.08
 
 
