@@ -65,22 +65,28 @@ Moments PackedCalls::moments(Index j, const double* weights) const {
 }
 
 Vector PackedCalls::missing_by_row() const {
+  using Word = std::uint64_t;
   constexpr Index kColumnsPerByteCounter = 255;
-  const Index bytes = column_bytes();
+  constexpr Word kEachByte = 0x0101010101010101U;
+  const Index words = column_bytes() / Index{sizeof(Word)};
   Vector totals = Vector::Zero(rows());
   std::mutex adding;
-  parallel_ranges(cols(), kColumnsPerByteCounter, [&, bytes](Index begin, Index end) {
-    MatrixOf<Byte> counts = MatrixOf<Byte>::Zero(bytes, 4);
+  parallel_ranges(cols(), kColumnsPerByteCounter, [&, words](Index begin, Index end) {
+    // A word of counters for each of the four places that a call can have in its byte.
+    std::vector<std::array<Word, 4>> counts(words);
     for (Index j = begin; j < end; ++j) {
+      if (moments(j, nullptr).observed == rows()) continue;
       const Byte* column = store()[j];
-      for (unsigned place = 0; place < 4; ++place) {
-        Byte* count = counts.col(place).data();
-        const auto both_bits = static_cast<Byte>(3U << 2 * place);
-        for (Index k = 0; k < bytes; ++k) count[k] += Byte{(column[k] & both_bits) == both_bits};
+      for (Index k = 0; k < words; ++k) {
+        Word word = 0;
+        std::memcpy(&word, column + k * sizeof word, sizeof word);
+        word &= word >> 1U;
+        for (unsigned place = 0; place < 4; ++place)
+          counts[k][place] += word >> 2 * place & kEachByte;
       }
     }
     const std::scoped_lock lock(adding);
-    for (Index i = 0; i < rows(); ++i) totals[i] += counts(i / 4, i % 4);
+    for (Index i = 0; i < rows(); ++i) totals[i] += counts[i / 32][i % 4] >> i % 32 / 4 * 8 & 0xffU;
   });
   return totals;
 }
