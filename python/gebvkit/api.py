@@ -12,11 +12,11 @@ from gebvkit.data.quality import QualityControl
 from gebvkit.errors import GebvkitWarning, InputError, ShortChainWarning
 from gebvkit.evaluation.cross_validation import cross_validate
 from gebvkit.evaluation.result import CrossValidation
+from gebvkit.io.bed_writer import write_bed
 from gebvkit.io.export import write_score_files
 from gebvkit.io.genotypes import read_genotypes, stream_genotypes
 from gebvkit.io.pedigree import read_pedigree
 from gebvkit.io.phenotypes import factor_column, numeric_column, read_phenotypes
-from gebvkit.io.plink import write_bed
 from gebvkit.models.bayes import BayesA, BayesB, BayesC, BayesianLasso, BayesR
 from gebvkit.models.catalogue import load
 from gebvkit.models.elastic_net import ElasticNet, Lasso, enet_path
