@@ -8,7 +8,8 @@ import pytest
 
 ROOT = Path(__file__).parents[1]
 PYTHON = (
-    "errors display parameters runtime data io cv models evaluation simulate studies report api cli"
+    "errors display parameters signals limits runtime data io cv models evaluation simulate "
+    "studies report api cli"
 )
 CPP = "kernels runtime matrix text solvers bindings"
 

@@ -29,6 +29,8 @@ void bind_runtime(py::module_& module) {
     names.append((*set)->name);
   module.attr("instruction_sets") = names;
   module.def("default_threads", &default_threads);
+  module.def("set_job_memory", &set_job_memory);
+  module.def("describe_memory_limit", &describe_memory_limit);
   module.def("require_memory", &require_memory);
   py::class_<Job>(module, "Job")
       .def(py::init<int, std::function<void(Index)>>())

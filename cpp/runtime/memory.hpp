@@ -7,7 +7,14 @@
 
 namespace gebvkit {
 
-/// Throws unless `bytes` fit in this machine's memory. `what` starts the message.
+/// The limit that a container or a scheduler has set; infinite if there is none.
+void set_job_memory(double bytes);
+
+/// A clause that names the limit which leaves the least room, and its size.
+std::string describe_memory_limit();
+
+/// Throws unless `bytes` fit beside what the process already holds, under the machine's memory, the
+/// job's and ulimit's. `what` starts the message.
 void require_memory(double bytes, const std::string& what);
 
 void prefer_huge_pages(void* data, Index bytes);

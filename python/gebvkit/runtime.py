@@ -5,9 +5,9 @@ import time
 import uuid
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from contextvars import Context, ContextVar
-from functools import cache
+from functools import cache, cached_property
 from numbers import Integral
 from threading import Lock
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -16,6 +16,7 @@ from threadpoolctl import ThreadpoolController
 
 import gebvkit._core as _core
 from gebvkit.errors import InputError
+from gebvkit.limits import control_group_memory
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -35,6 +36,7 @@ notes.addFilter(lambda record: not _quiet.get())
 _abandoned_loops: set[str] = set()
 _running: Counter[str] = Counter()
 _running_lock = Lock()
+_core.set_job_memory(control_group_memory())
 
 
 def thread_count(n_jobs: int | None) -> int:
@@ -42,7 +44,7 @@ def thread_count(n_jobs: int | None) -> int:
     if n_jobs is not None and (not isinstance(n_jobs, Integral) or n_jobs == 0):
         raise InputError(f"n_jobs must be a number of threads, or None for all, not {n_jobs!r}.")
     limit = _thread_limit.get()
-    available = limit or _core.default_threads()
+    available = limit or min(_core.default_threads(), _processors())
     if n_jobs is None or n_jobs < 0:
         return max(1, available + 1 + (n_jobs or -1))
     return min(n_jobs, limit or n_jobs)
@@ -95,9 +97,9 @@ def job(
             yield
 
 
-def blas_threads(n_jobs: int | None = None) -> Any:
+def blas_threads(n_jobs: int | None = None) -> AbstractContextManager[None]:
     """A context in which BLAS and LAPACK take no more threads than the job may."""
-    return _blas().limit(limits=thread_count(n_jobs))
+    return _blas.limited_to(thread_count(n_jobs))
 
 
 @contextmanager
@@ -134,6 +136,7 @@ def parallel_map(
     On a cluster, `function` and the genotypes that it holds reach each worker once.
     """
     from joblib import Parallel, delayed, parallel_config
+    from joblib.parallel import get_active_backend
 
     threads, outer = thread_count(n_jobs), _loop.get()
     workers, loop = max(1, min(threads, len(items))), outer or uuid.uuid4().hex
@@ -143,10 +146,12 @@ def parallel_map(
     tasks = (delayed(_run_item)(function, k, item, each, loop) for k, item in enumerate(items))
     results: dict[int, Result] = {}
     with backend, progress(description, len(items)) as update, blas_threads(each):
+        # The multiprocessing backend cannot hand over results as they come, so threads stand in.
+        streams = get_active_backend()[0].supports_return_generator
         parallel = Parallel(
             workers,
             prefer="threads",
-            require="sharedmem" if outer else None,
+            require="sharedmem" if outer or not streams else None,
             batch_size=1,
             return_as="generator_unordered",
         )
@@ -185,8 +190,46 @@ def _run_item(
 
 
 @cache
-def _blas() -> ThreadpoolController:
-    return ThreadpoolController().select(user_api="blas")
+def _processors() -> int:
+    """Unlike OpenMP, joblib knows a container's quota."""
+    from joblib import cpu_count
+
+    return cpu_count()
+
+
+class _Blas:
+    """Its number of threads belongs to the whole process, and jobs in several Python threads end in
+    any order. So the lowest limit holds, and the last job to end restores what the first found."""
+
+    def __init__(self) -> None:
+        self._lock = Lock()
+        self._limits: list[int] = []
+        self._found: list[int] = []
+
+    @cached_property
+    def _libraries(self) -> list[Any]:
+        return ThreadpoolController().select(user_api="blas").lib_controllers
+
+    @contextmanager
+    def limited_to(self, threads: int) -> Iterator[None]:
+        with self._lock:
+            if not self._limits:
+                self._found = [library.num_threads for library in self._libraries]
+            self._limits.append(threads)
+            self._apply()
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._limits.remove(threads)
+                self._apply()
+
+    def _apply(self) -> None:
+        for library, found in zip(self._libraries, self._found, strict=True):
+            library.set_num_threads(min([found, *self._limits]))
+
+
+_blas = _Blas()
 
 
 @contextmanager

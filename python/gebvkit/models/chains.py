@@ -3,6 +3,7 @@
 import hashlib
 from dataclasses import dataclass
 from math import inf
+from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -12,6 +13,7 @@ from gebvkit.errors import InputError
 from gebvkit.io.archive import read_archive, write_archive
 from gebvkit.parameters import Seed, core_seeds
 from gebvkit.runtime import notes
+from gebvkit.signals import orderly_termination
 
 CHECKPOINT_SECONDS = 60.0
 
@@ -24,6 +26,8 @@ class Checkpoint:
 
     @classmethod
     def of(cls, model: Any, problem: TrainingProblem) -> "Checkpoint":
+        if not isinstance(model.checkpoint, str | PathLike):
+            raise InputError(f"checkpoint must be the name of a file, not {model.checkpoint!r}.")
         if problem.shared:
             raise InputError("a checkpoint keeps one fit, so it cannot serve several folds.")
         settings = model.get_params() | {"checkpoint": None, "n_jobs": None}
@@ -68,8 +72,9 @@ def run_chains(
     else:
         checkpoint.save(chains)  # a path that cannot be written fails now, not after a minute
     while checkpoint and not all(chain.finished for chain in chains):
-        try:
-            _core.advance_chains(chains, CHECKPOINT_SECONDS)
-        finally:
-            checkpoint.save(chains)
+        with orderly_termination():
+            try:
+                _core.advance_chains(chains, CHECKPOINT_SECONDS)
+            finally:
+                checkpoint.save(chains)
     return [chain.state() for chain in chains]
