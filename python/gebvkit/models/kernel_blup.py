@@ -120,6 +120,9 @@ class KernelBLUP(VarianceComponents, Model):
         self._named = self._named_kernels(genotyped=len(problem.genotypes) > 0)
         self._built: tuple[kernels.GenotypedReference, list[kernels.Kernel]] | None = None
         names = [*self._named, *problem.random.sizes.index]
+        # Each kernel, the core's copy of each component, and the equations.
+        n, n_matrices = len(self._ids), len(self._named) + len(names) + 1
+        _core.require_memory(8.0 * n * n * n_matrices, f"The relationships of {n:,} individuals")
         with job(description="REML"):
             reference, parts = self._kernels(self._choose_reference(problem))
             matrices = [kernel.training() for kernel in parts]
