@@ -14,7 +14,12 @@ def generator(seed: Seed) -> np.random.Generator:
     """An integer starts the same stream each time; a generator of either kind moves on."""
     if isinstance(seed, np.random.RandomState):
         return np.random.default_rng(seed.randint(2**32, size=4, dtype=np.uint32))
-    return np.random.default_rng(seed)
+    try:
+        return np.random.default_rng(seed)
+    except (TypeError, ValueError):
+        raise InputError(
+            f"random_state must be a whole number of at least 0, or a generator, not {seed!r}."
+        ) from None
 
 
 def checked_count(value: Any, name: str, least: int = 1) -> int:

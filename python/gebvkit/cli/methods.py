@@ -1,6 +1,8 @@
 """What `--method` names."""
 
 import json
+from contextlib import suppress
+from pathlib import Path
 from typing import Any
 
 import gebvkit as gk
@@ -27,6 +29,14 @@ KERNEL_METHODS = {
     "pedigree": ["pedigree"],
     "singlestep": ["single-step"],
 }
+# The models check their numbers. These parameters also take objects, which only Python can give.
+_WRITTEN_AS: dict[str, tuple[Any, str]] = {
+    "cv": (int, "a number of folds"),
+    "standardize": (int, "true or false"),
+    "kernels": (str, "names, as in additive+dominance"),
+    "models": (str, "names"),
+    "penalty_weights": (int | float, "numbers"),
+}
 _NAMES = ", ".join([*METHODS, *KERNEL_METHODS])
 METHOD_HELP = f"One of {_NAMES}. Parameters may follow, as in bayesb:pi=0.9."
 
@@ -52,8 +62,17 @@ def build_model(method: str, seed: int, threads: int | None, pedigree: Any = Non
                 f"{examples(known, len(known))}."
             )
         given = typed(value)
+        if parameter == "checkpoint" and given is not None:  # a file's name, whatever it looks like
+            given = value
+        if parameter in _WRITTEN_AS and given is not None:
+            kind, wanted = _WRITTEN_AS[parameter]
+            single = kind is int
+            items = given if isinstance(given, list) and not single else [given]
+            if (single and entry) or not all(isinstance(item, kind) for item in items):
+                raise InputError(f'{name} cannot take "{setting}": {parameter} must be {wanted}.')
         if entry:  # as in variance_ratios.markers=500
-            given = (getattr(model, parameter) or {}) | {entry: given}
+            earlier = getattr(model, parameter)
+            given = (earlier if isinstance(earlier, dict) else {}) | {entry: given}
         model.set_params(**{parameter: given})
     kernels = str(getattr(model, "kernels", ""))
     if "pedigree" in kernels or "single" in kernels or (kernels == "None" and pedigree):
@@ -63,9 +82,18 @@ def build_model(method: str, seed: int, threads: int | None, pedigree: Any = Non
     return model
 
 
+def checkpoint_of(model: Any) -> Path | None:
+    name = getattr(model, "checkpoint", None)
+    return Path(name) if isinstance(name, str) else None
+
+
 def typed(value: str) -> Any:
     """A number, truth value or None where it reads as one; "a+b" is a list."""
-    try:
+    for number in (int, float):
+        with suppress(ValueError):
+            return number(value)
+    if "+" in value:
+        return [typed(part) for part in value.split("+")]
+    with suppress(ValueError):
         return json.loads(value.lower().replace("none", "null"))
-    except ValueError:
-        return [typed(part) for part in value.split("+")] if "+" in value else value
+    return value

@@ -17,7 +17,12 @@ from gebvkit.runtime import notes
 
 def given_ratios(penalties: Mapping[str, float] | None, names: list[str]) -> Floats:
     """Users give residual variance / component variance, and the core takes the inverse or NaN."""
-    penalties = penalties or {}
+    penalties = {} if penalties is None else penalties
+    if not isinstance(penalties, Mapping):
+        raise InputError(
+            f"variance_ratios must name each component, as in {{{names[0]!r}: 500}} or, in a "
+            f"command, variance_ratios.{names[0]}=500. It is {penalties!r}."
+        )
     if len(set(names)) < len(names) or "residual" in names:
         raise InputError(f"the variance components need names of their own: {examples(names, 9)}.")
     if unknown := penalties.keys() - set(names):
