@@ -1,3 +1,4 @@
+import shlex
 import shutil
 import subprocess
 from pathlib import Path
@@ -55,15 +56,27 @@ def test_an_ambiguous_table_names_the_flag_and_records_show_its_orientation(run)
 
 @pytest.mark.skipif(not shutil.which("plink2"), reason="needs plink2")
 @pytest.mark.parametrize("method", ["rrblup", "lasso"])
-def test_plink2_reproduces_the_breeding_values_from_the_exported_files(run, method):
+@pytest.mark.parametrize("chromosomes", [range(1, 27), ["1", "29", "X"], ["1A", "7D", "Un", "0"]])
+def test_the_printed_plink2_command_reproduces_the_breeding_values(run, method, chromosomes):
+    def on_chromosomes(genotypes):
+        places = np.array(chromosomes, str)[np.arange(200) * len(chromosomes) // 200]
+        markers = genotypes.markers.assign(chromosome=places)
+        return gk.Genotypes.from_array(genotypes.to_numpy(), genotypes.samples, markers)
+
     run(f"fit herd.bed records.csv --trait gain --method {method} -o m")
-    run("export m -o effects")
-    gk.write_bed(scrambled(named(calls(20, 200, seed=5, missing=0.2))), "calves")
-    command = "plink2 --bfile calves --read-freq effects.afreq --score effects.score header-read"
-    subprocess.run([*command.split(), "cols=+scoresums"], check=True, capture_output=True)
+    command = run("export m -o", "my effects").err.removeprefix("Use: ")
+    calves = scrambled(named(calls(20, 200, seed=5, missing=0.2)))
+    gk.write_bed(on_chromosomes(calves), "CANDIDATES")
+    subprocess.run(shlex.split(command), check=True, capture_output=True)
     scores = pd.read_csv("plink2.sscore", sep="\t", index_col="IID")["EFFECT_SUM"]
-    assert np.ptp(run("predict m calves.bed").table()["gebv"] - scores) < 1e-4
-    assert_allclose(pd.read_csv("effects.csv")["effect"], gk.load("m").coef_)
+    assert np.ptp(run("predict m CANDIDATES").table()["gebv"] - scores) < 1e-4
+    assert_allclose(pd.read_csv("my effects.csv")["effect"], gk.load("m").coef_)
+
+
+def test_export_warns_of_markers_that_plink_takes_as_haploid(run):
+    Path("herd.bim").write_text(Path("herd.bim").read_text().replace("1\tsnp7\t", "MT\tsnp7\t"))
+    run("fit herd.bed records.csv --trait gain -o m")
+    assert 'Y or MT ("snp7")' in run("export m -o effects").err
 
 
 @pytest.mark.parametrize(

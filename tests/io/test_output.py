@@ -1,12 +1,18 @@
 import csv
 import os
+import signal
+import subprocess
+import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 from gebvkit.errors import InputError
-from gebvkit.io.output import atomic_write, write_table
+from gebvkit.io.output import atomic_set, atomic_write, write_table
 from gebvkit.io.phenotypes import read_phenotypes
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX files")
@@ -66,3 +72,47 @@ def test_text_cannot_run_as_a_formula_and_reads_back_unchanged(tmp_path):
 def test_without_a_path_the_table_goes_to_standard_output(capsys):
     write_table(pd.DataFrame({"n": [1, 2], "y": [0.5, np.nan]}), None)
     assert capsys.readouterr().out == "n,y\n1,0.5\n2,NA\n"
+
+
+def write_set(folder, text):
+    with atomic_set(*(folder / name for name in "abc")) as files:
+        for file in files:
+            file.write(text.encode())
+
+
+def test_writers_of_one_set_never_leave_a_mixture(tmp_path, monkeypatch):
+    replace, rng = Path.replace, np.random.default_rng(0)
+    monkeypatch.setattr(
+        Path, "replace", lambda *paths: time.sleep(rng.uniform(0, 0.003)) or replace(*paths)
+    )
+    for _ in range(10):
+        with ThreadPoolExecutor(3) as pool:
+            list(pool.map(write_set, [tmp_path] * 3, "xyz"))
+        assert "".join(path.read_text() for path in tmp_path.iterdir()) in ("xxx", "yyy", "zzz")
+
+
+@pytest.mark.parametrize("step", range(6))
+def test_a_set_that_fails_to_take_its_place_restores_the_earlier_one(tmp_path, monkeypatch, step):
+    write_set(tmp_path, "x")
+    replace, steps = Path.replace, iter(range(99))
+
+    def failing(*paths):
+        if next(steps) == step:
+            raise PermissionError
+        return replace(*paths)
+
+    monkeypatch.setattr(Path, "replace", failing)
+    with pytest.raises(InputError, match="cannot write"):
+        write_set(tmp_path, "y")
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == dict.fromkeys("abc", "x")
+
+
+@posix
+def test_sigterm_during_a_write_leaves_no_draft(tmp_path):
+    program = """if True:
+        import signal
+        from gebvkit.io.output import atomic_write
+        with atomic_write("out"):
+            signal.raise_signal(signal.SIGTERM)"""
+    run = subprocess.run([sys.executable, "-c", program], cwd=tmp_path)
+    assert (run.returncode, list(tmp_path.iterdir())) == (-signal.SIGTERM, [])

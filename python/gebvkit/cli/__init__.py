@@ -5,7 +5,6 @@ Commands reach the API through `gebvkit` at call time, so that `--help` imports 
 
 import gc
 import logging
-import os
 import re
 import sys
 import warnings
@@ -29,11 +28,12 @@ from gebvkit.cli import (
     reproduce,
     simulate,
 )
-from gebvkit.cli.console import NoteHandler, note
+from gebvkit.cli.console import NoteHandler, checked_standard_output, note
 from gebvkit.cli.genotypes import Reading
 from gebvkit.cli.records import TableReading
 from gebvkit.cli.reporting import command_line
 from gebvkit.errors import InputError
+from gebvkit.signals import orderly_termination
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 for command in (
@@ -75,15 +75,15 @@ def main(arguments: list[str] | None = None) -> None:
     notes.setLevel(logging.INFO)
     notes.addHandler(handler)
     try:
-        with warnings.catch_warnings():
+        with orderly_termination(), checked_standard_output(), warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: warn_once(f"warning: {message}")
             app(arguments, prog_name="gebvkit")
     except InputError as error:
         _fail(re.sub(r'(options?|set|and|or|,) "(\w+)"', _as_flag, str(error)))
-    except MemoryError:
-        _fail("there is not enough memory. Use fewer --threads, or a larger machine.")
-    except BrokenPipeError:  # as after `| head`; the interpreter would flush the pipe again
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    except MemoryError as error:
+        _fail(_out_of_memory(error))
+    except BrokenPipeError:  # as after `| head`, which needs no message
+        sys.exit(1)
     except OSError as error:
         _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
     finally:
@@ -95,6 +95,16 @@ def _as_flag(named: re.Match[str]) -> str:
     flags = {f.name for group in (Reading, TableReading) for f in fields(group)} | {"trust_coding"}
     is_option = named[2] in flags and "option" in named.string[: named.end()]
     return f"{named[1]} --{named[2].replace('_', '-')}" if is_option else named[0]
+
+
+def _out_of_memory(error: MemoryError) -> str:
+    """For an allocation that was not foreseen. NumPy says how large it was; C++ does not."""
+    core = sys.modules.get("gebvkit._core")  # there may be no room to load it now
+    size = re.search(r"allocate ([\d.]+ \w+)", str(error))
+    return (
+        f"there is not enough memory{f' for a further {size[1]}' if size else ''}"
+        f"{f', as {core.describe_memory_limit()}' if core else ''}. Run it with more memory."
+    )
 
 
 def _fail(message: str) -> None:

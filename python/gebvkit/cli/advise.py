@@ -7,9 +7,11 @@ from typer import Argument, Option
 import gebvkit as gk
 from gebvkit.cli.console import note
 from gebvkit.cli.genotypes import Reading
-from gebvkit.cli.options import GenotypeFile, Scheduler, Seed, Threads, check_output, with_groups
+from gebvkit.cli.options import GenotypeFile, Scheduler, Seed, Threads, with_groups
 from gebvkit.cli.records import Effects
 from gebvkit.errors import InputError
+
+_HEADER = "heritability,n_qtl,measure,value,standard_error"
 
 
 @with_groups
@@ -33,14 +35,15 @@ def advise(
     scheduler: Scheduler = None,
 ) -> None:
     """Find up to how many QTL variable selection should beat RR-BLUP in your population."""
+    from gebvkit.io.destinations import check_outputs, table_and_picture
     from gebvkit.io.output import write_table
     from gebvkit.report import charts
     from gebvkit.studies.advice import CHART
 
     if (phenotypes is None) != (trait is None):
         raise InputError("give both PHENOTYPES and --trait, or neither.")
-    table, picture = Path(f"{output}.csv"), Path(f"{output}.png")
-    check_output(table, genotypes, phenotypes)
+    table, picture = table_and_picture(output, _HEADER)
+    check_outputs([table, picture], [genotypes, phenotypes, effects.pedigree])
     y, arguments = None, {}
     if phenotypes and trait:
         records = effects.of(phenotypes, [trait])
@@ -56,9 +59,8 @@ def advise(
             n_jobs=threads,
             **arguments,
         )
+    write_table(advice.table, table.path)
+    title = "The LASSO against RR-BLUP in this population"
+    charts.save(charts.draw(advice.table, CHART, title), picture.path)
     print("\n\n".join(fill(paragraph, 100) for paragraph in str(advice).split("\n\n")))
-    write_table(advice.table, table)
-    charts.save(
-        charts.draw(advice.table, CHART, "The LASSO against RR-BLUP in this population"), picture
-    )
-    note(f"Wrote {table} and {picture}.")
+    note(f"Wrote {table.path} and {picture.path}.")

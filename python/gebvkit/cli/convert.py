@@ -6,7 +6,7 @@ from typer import Argument, Option
 import gebvkit as gk
 from gebvkit.cli.console import note
 from gebvkit.cli.genotypes import Quality, Reading
-from gebvkit.cli.options import check_output, with_groups
+from gebvkit.cli.options import with_groups
 
 
 @with_groups
@@ -17,8 +17,17 @@ def convert(
     quality: Quality,
 ) -> None:
     """Write genotypes as a PLINK .bed file set, merging batches and dropping poor markers."""
-    bed = output if output.suffix == ".bed" else Path(f"{output}.bed")
-    check_output(bed, *genotypes)
+    from gebvkit.io.destinations import BED_SET, Output, check_outputs
+
+    prefix = str(output).removesuffix(".bed")
+    bed = Path(f"{prefix}.bed")
+    # Nothing in a PLINK set shows who wrote it. Without its .bed, a .bim or .fam is another set's.
+    was_named = output == bed and bed.exists()
+    advice = f"To replace that set, write -o {bed}." if bed.exists() else Output.advice
+    check_outputs(
+        [Output(Path(prefix + suffix), lambda _: was_named, advice) for suffix in BED_SET],
+        genotypes,
+    )
     merged = gk.merge([reading.read(path) for path in genotypes])
     if control := quality.build():
         merged = control.apply(merged)

@@ -6,13 +6,12 @@ from typer import Option
 import gebvkit as gk
 from gebvkit.cli.console import note
 from gebvkit.cli.genotypes import Quality, Reading
-from gebvkit.cli.methods import METHOD_HELP, build_model
+from gebvkit.cli.methods import METHOD_HELP, build_model, checkpoint_of
 from gebvkit.cli.options import (
     GenotypeFile,
     Scheduler,
     Seed,
     Threads,
-    check_output,
     with_groups,
 )
 from gebvkit.cli.records import Records
@@ -20,7 +19,12 @@ from gebvkit.cli.reporting import ReportFile, reporting
 from gebvkit.cli.schemes import Validation
 from gebvkit.display import as_text
 
-_TABLES = ("summary.csv", "comparisons.csv", "predictions.csv")
+# Each table's header, by which an earlier one is known.
+_TABLES = {
+    "summary.csv": "model,predictive_ability,standard_error,.*,trait",
+    "comparisons.csv": "first,second,difference,standard_error,.*,trait",
+    "predictions.csv": "model,repeat,fold,id,observed,.*,trait",
+}
 
 
 @with_groups
@@ -42,14 +46,14 @@ def cv(
     scheduler: Scheduler = None,
 ) -> None:
     """Measure how well methods predict individuals that they were not trained on."""
+    from gebvkit.io.destinations import Output, check_outputs, header_is, named
+
     inputs, results = (genotypes, records.phenotypes, records.pedigree), {}
-    if output:
-        output.mkdir(parents=True, exist_ok=True)
-        for name in _TABLES:
-            check_output(output / name, *inputs)
+    names = method or ["rrblup"]
+    models = {name: build_model(name, seed, threads, records.ancestry) for name in names}
+    tables = [Output(output / name, header_is(h)) for name, h in _TABLES.items() if output]
+    check_outputs(tables + named(report, *map(checkpoint_of, models.values())), inputs, output)
     with reporting(report, seed, *inputs) as page, gk.cluster(scheduler), gk.show_progress():
-        names = method or ["rrblup"]
-        models = {name: build_model(name, seed, threads, records.ancestry) for name in names}
         scheme = validation.build(records, "kfold", scores_families=True)
         options = {"cv": scheme, "families": validation.families(records), "random_state": seed}
         arguments = records.arguments() | {"quality": quality.build()}

@@ -24,9 +24,11 @@ _METHODS = {
 
 def demo(report: ReportFile = None, seed: Seed = 1, threads: Threads = None) -> None:
     """Simulate a breeding population, compare the methods, and rank the candidates."""
+    from gebvkit.io.destinations import check_outputs, named
     from gebvkit.models.diagnostics import without_diagnostics
     from gebvkit.runtime import notes, quiet
 
+    check_outputs(named(report))
     with reporting(report, seed) as page, gk.show_progress(), without_diagnostics():
         population = gk.simulate.usai_population(random_state=seed)
         reference, candidates = population.reference, population.candidates

@@ -5,8 +5,7 @@ from typer import Argument, Option
 
 import gebvkit as gk
 from gebvkit.cli.console import note
-from gebvkit.cli.options import check_output
-from gebvkit.errors import InputError
+from gebvkit.errors import InputError, examples
 
 
 def export(
@@ -17,26 +16,43 @@ def export(
     ] = None,
 ) -> None:
     """Write a model's marker effects as a table, and as files for plink2 --score."""
+    from gebvkit.io.destinations import Output, check_outputs, header_is
+    from gebvkit.io.export import (
+        EFFECTS_HEADER,
+        SCORE_HEADERS,
+        check_scorable,
+        haploid_in_plink,
+        plink_command,
+    )
     from gebvkit.io.output import write_table
 
     fitted = gk.load(model)
     if not hasattr(fitted, "marker_effects"):
         raise InputError(f"{type(fitted).__name__} has no marker effects to export.")
     effects = fitted.marker_effects()
-    prefix = output and str(output).removesuffix(".csv")
-    for suffix in (".csv", ".score", ".afreq") if prefix else ():
-        check_output(Path(f"{prefix}{suffix}"), model)
-    write_table(effects.reset_index(names="marker"), prefix and f"{prefix}.csv")
-    if prefix is None:
+    if output is None:
+        write_table(effects.reset_index(names="marker"))
         return
+    obstacle = None
     try:
         if fitted.ploidy_ != 2:
             raise InputError("PLINK scores only diploids.")
-        gk.write_score_files(effects, prefix)
+        check_scorable(effects)
     except InputError as error:
-        note(f"warning: wrote only {prefix}.csv. {error}")
+        obstacle = error
+    prefix = str(output).removesuffix(".csv")
+    path = Path(f"{prefix}.csv")
+    table = Output(path) if path == output else Output(path, header_is(EFFECTS_HEADER))
+    scores = [Output(Path(prefix + end), header_is(line)) for end, line in SCORE_HEADERS.items()]
+    check_outputs([table] if obstacle else [table, *scores], [model])
+    write_table(effects.reset_index(names="marker"), path)
+    if obstacle:
+        note(f"warning: wrote only {path}. {obstacle}")
     else:
-        note(
-            f"Use: plink2 ... --read-freq {prefix}.afreq --score {prefix}.score header-read "
-            "cols=+scoresums"
-        )
+        gk.write_score_files(effects, prefix)
+        note(f"Use: {plink_command(prefix)}")
+        if len(haploid := haploid_in_plink(effects)):
+            note(
+                f"warning: PLINK counts at most one copy of {len(haploid):,} markers on Y or MT "
+                f"({examples(haploid)}), so its sums will differ from those of gebvkit predict."
+            )

@@ -6,13 +6,12 @@ from typer import Option
 import gebvkit as gk
 from gebvkit.cli.console import note
 from gebvkit.cli.genotypes import Quality, Reading
-from gebvkit.cli.methods import METHOD_HELP, build_model
+from gebvkit.cli.methods import METHOD_HELP, build_model, checkpoint_of
 from gebvkit.cli.options import (
     GenotypeFile,
     Scheduler,
     Seed,
     Threads,
-    check_output,
     outputs_by_trait,
     with_groups,
 )
@@ -57,21 +56,23 @@ def fit(
     scheduler: Scheduler = None,
 ) -> None:
     """Fit a model to a reference population, and save it."""
-    if report and report.resolve() == output.resolve():
-        raise InputError("the model and the report need a file each.")
-    if several := len(records.trait) > 1:
-        output.mkdir(parents=True, exist_ok=True)  # the report may go in it
+    from gebvkit.io.archive import is_model_file
+    from gebvkit.io.destinations import Output, check_outputs, named
+
     inputs = genotypes, records.phenotypes, records.pedigree
     with reporting(report, seed, *inputs) as page, gk.cluster(scheduler), gk.show_progress():
         model = build_model(method, seed, threads, records.ancestry)
         model.check_saving(reliability=reliability, training_data=training_data)
         _set_scheme(model, method, validation, records)
         traits, arguments = records.traits, records.arguments() | {"quality": quality.build()}
-        outputs = (
-            outputs_by_trait(traits, output, ".gebv") if several else dict.fromkeys(traits, output)
-        )
-        for path in outputs.values():
-            check_output(path, *inputs)
+        others = named(report, checkpoint_of(model))
+        if len(records.trait) > 1:
+            outputs = outputs_by_trait(traits, output, ".gebv")
+            files = [Output(path, is_model_file) for path in outputs.values()]
+            check_outputs(files + others, inputs, folder=output)
+        else:
+            outputs = dict.fromkeys(traits, output)
+            check_outputs(named(output) + others, inputs)
         reference = reading.read(genotypes, known_samples=traits.index)
         models = gk.fit_traits(model, reference, traits, **arguments)
         for trait, fitted in models.items():

@@ -16,8 +16,6 @@ from typer import Argument, Option
 
 from gebvkit.errors import InputError
 
-_SETS = (".bed", ".bim", ".fam"), (".pgen", ".pvar", ".psam"), (".ped", ".map")
-
 GenotypeFile = Annotated[
     Path, Argument(metavar="GENOTYPES", help='A genotype file, or "none" for a pedigree model.')
 ]
@@ -50,27 +48,4 @@ def outputs_by_trait(traits: Iterable[str], folder: Path, suffix: str = "") -> d
     paths = {trait: folder / (re.sub(r"[^\w.-]|^\.", "_", trait) + suffix) for trait in traits}
     if len({str(path).lower() for path in paths.values()}) < len(paths):
         raise InputError("two of the traits would get the same file name. Rename one.")
-    folder.mkdir(parents=True, exist_ok=True)
     return paths
-
-
-def check_output(output: Path | None, *inputs: Path | None) -> None:
-    """Stops before the work, not after it, if the result could not or should not be written."""
-    if output is None:
-        return
-    if not output.parent.is_dir():
-        raise InputError(f"cannot write {output}: there is no folder {output.parent}.")
-    for given in filter(None, inputs):
-        if output.resolve() in map(Path.resolve, files_of(given)):
-            raise InputError(f"{output} is one of the inputs. Choose another name for the output.")
-
-
-def files_of(given: Path) -> list[Path]:
-    """The file, and the others of its PLINK set, as far as they exist."""
-    from gebvkit.io.text import companion, plain_name
-
-    name = plain_name(given)
-    parts = {given, *(companion(given, suffix) for members in _SETS for suffix in members)}
-    for suffixes in (members for members in _SETS if name.suffix.lower() in members):
-        parts.update(companion(name.with_suffix(""), suffix) for suffix in suffixes)
-    return sorted(filter(Path.exists, parts))

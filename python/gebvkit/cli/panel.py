@@ -6,7 +6,7 @@ from typer import Option
 import gebvkit as gk
 from gebvkit.cli.console import note
 from gebvkit.cli.genotypes import Quality, Reading
-from gebvkit.cli.options import GenotypeFile, Seed, Threads, check_output, with_groups
+from gebvkit.cli.options import GenotypeFile, Seed, Threads, with_groups
 from gebvkit.cli.records import Records
 from gebvkit.cli.schemes import Validation
 from gebvkit.display import as_text
@@ -29,14 +29,22 @@ def panel(
     threads: Threads = None,
 ) -> None:
     """Choose a low-density marker panel, and measure what it loses against all markers."""
+    from gebvkit.io.archive import is_model_file
+    from gebvkit.io.destinations import Output, check_outputs, header_is
+    from gebvkit.io.export import EFFECTS_HEADER
     from gebvkit.io.output import write_table
 
     y, arguments = records.single_trait(), records.arguments()
     scheme = validation.build(records, "kfold") or 5
-    output.mkdir(parents=True, exist_ok=True)
     curve, markers, model = (output / name for name in ("curve.csv", "markers.csv", "model.gebv"))
-    for path in (curve, markers):
-        check_output(path, genotypes, records.phenotypes)
+    outputs = [
+        Output(
+            curve, header_is("n_markers,predictive_ability,standard_error,loss,loss_standard_error")
+        ),
+        Output(markers, header_is(EFFECTS_HEADER)),
+        Output(model, is_model_file),
+    ]
+    check_outputs(outputs, [genotypes, records.phenotypes, records.pedigree], folder=output)
     with gk.show_progress():
         calls = reading.read(genotypes, known_samples=y.index)
         chosen = gk.choose_panel(
@@ -49,10 +57,10 @@ def panel(
             n_jobs=threads,
             **arguments,
         )
-    print(as_text(chosen.curve))
     write_table(chosen.curve, curve)
     write_table(chosen.markers.reset_index(names="marker"), markers)
     chosen.model.save(model)
+    print(as_text(chosen.curve))
     note(
         f"The last row is RR-BLUP on all markers. The panel of {len(chosen.markers):,} is in "
         f"{markers}, and {model} predicts from it."

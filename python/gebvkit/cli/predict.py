@@ -6,7 +6,7 @@ from typer import Argument, Option
 
 import gebvkit as gk
 from gebvkit.cli.genotypes import Reading
-from gebvkit.cli.options import Threads, check_output, with_groups
+from gebvkit.cli.options import Threads, with_groups
 
 
 @with_groups
@@ -32,9 +32,10 @@ def predict(
     """Rank individuals by breeding value, highest first."""
     import pandas as pd
 
+    from gebvkit.io.destinations import check_outputs, named
     from gebvkit.io.output import write_table
 
-    check_output(output, model, genotypes)
+    check_outputs(named(output), [model, genotypes])
     fitted = gk.load(model).set_params(n_jobs=threads)
     score = partial(
         fitted.breeding_values,

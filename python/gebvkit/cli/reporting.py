@@ -11,11 +11,20 @@ from typer import Option
 
 import gebvkit as gk
 from gebvkit.cli.console import note
-from gebvkit.cli.options import check_output, files_of
 from gebvkit.errors import InputError
 
+
+def _web_page(path: Path | None) -> Path | None:
+    if path and path.suffix.lower() not in (".html", ".htm"):  # so it can replace no model or table
+        raise InputError(f"a report is a web page, so its name must end in .html: {path}.")
+    return path
+
+
 ReportFile = Annotated[
-    Path | None, Option(metavar="FILE.html", help="Also write a page that can be forwarded.")
+    Path | None,
+    Option(
+        metavar="FILE.html", callback=_web_page, help="Also write a page that can be forwarded."
+    ),
 ]
 command_line: ContextVar[list[str]] = ContextVar("command_line")
 
@@ -23,12 +32,11 @@ command_line: ContextVar[list[str]] = ContextVar("command_line")
 @contextmanager
 def reporting(path: Path | None, seed: int, *inputs: Path | None) -> Iterator[Any]:
     """A report that hears the work inside and is saved after it; None without a path."""
+    from gebvkit.io.destinations import files_of
+
     if path is None:
         yield None
         return
-    if path.suffix.lower() not in (".html", ".htm"):  # so it can replace no model or table
-        raise InputError(f"a report is a web page, so its name must end in .html: {path}.")
-    check_output(path, *inputs)
     files = [file for given in filter(None, inputs) for file in files_of(given)]
     report = gk.Report(files, seed, shlex.join(["gebvkit", *command_line.get([])]))
     with report.listening():

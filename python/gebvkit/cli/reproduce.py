@@ -35,13 +35,18 @@ def reproduce(
     scheduler: Scheduler = None,
 ) -> None:
     """Run an experiment of Usai et al. (2009) or Wimmer et al. (2013). A killed run resumes."""
-    from gebvkit.report.reproduce import STUDIES, settings_of
+    from gebvkit.io.destinations import check_outputs
+    from gebvkit.report.reproduce import STUDIES, outputs_of, settings_of
 
     if listing or name is None:
         for key, study in STUDIES.items():
             needs = f"; needs {study.needs}" if study.needs else ""
             print(f"{key:<16} {study.title}{needs}\n{'':<16} --set {', '.join(settings_of(key))}")
         return
+    inputs = [
+        Path(f) for _, files in map(_assignment, data or ()) for f in files.split(",", 1) if f
+    ]
+    check_outputs(outputs_of(name, output), inputs, folder=output)
     sets = {}
     for label, files in map(_assignment, data or ()):
         genotypes, _, records = files.partition(",")

@@ -1,3 +1,4 @@
+from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal
 
@@ -6,13 +7,19 @@ from typer import Argument, Option
 import gebvkit as gk
 from gebvkit.cli.console import note
 from gebvkit.cli.genotypes import Reading
-from gebvkit.cli.options import Seed, check_output, with_groups
+from gebvkit.cli.options import Seed, with_groups
 from gebvkit.errors import InputError
 
 _KINDS = (
     "usai: a pedigreed population. independent: lines with independent markers. trait: a trait on "
     "--genotypes. ld: new lines with the LD of --genotypes."
 )
+# Each table's header, by which an earlier one is known.
+_TABLES = {
+    ".records.csv": "id,(generation,sire,dam,)?phenotype",
+    ".truth.csv": "id,true_value",
+    ".qtl.csv": "qtl,chromosome,position,(.*,)?effect(,epistatic)?",
+}
 
 
 @with_groups
@@ -38,17 +45,21 @@ def simulate(
     """Simulate genotypes and a trait, and write them with the truth."""
     import numpy as np
 
+    from gebvkit.io.destinations import BED_SET, Output, check_outputs
     from gebvkit.io.output import write_table
 
     if (genotypes is None) != (kind in ("usai", "independent")) or (
         kind == "trait" and individuals
     ):
         raise InputError("give --genotypes for trait and ld only, and no --individuals for trait.")
-    paths = [
-        Path(f"{output}{ending}") for ending in (".bed", ".records.csv", ".truth.csv", ".qtl.csv")
+    paths = [Path(f"{output}{ending}") for ending in (".bed", *_TABLES)]
+    # A PLINK set or a table of phenotypes could be anyone's, but for the true values beside it.
+    headers = dict.fromkeys(BED_SET, ".*") | _TABLES
+    outputs = [
+        Output(Path(f"{output}{ending}"), partial(_is_earlier, output, header))
+        for ending, header in headers.items()
     ]
-    for path in paths:
-        check_output(path, genotypes)
+    check_outputs(outputs, [genotypes])
     rng, real = np.random.default_rng(seed), reading.read(genotypes)
     if kind == "usai":
         population = gk.simulate.usai_population(
@@ -86,3 +97,20 @@ def simulate(
         f"Wrote {len(calls):,} individuals x {calls.shape[1]:,} markers: "
         f"{', '.join(map(str, paths))}."
     )
+
+
+def _is_earlier(prefix: Path, header: str, path: Path) -> bool:
+    """Whether the file has this header, and the prefix holds a simulation and nothing else: its
+    genotypes and records are of the very individuals whose true values are known."""
+    import pandas as pd
+
+    from gebvkit.io.destinations import header_is
+
+    truth, records, fam = (Path(f"{prefix}.{end}") for end in ("truth.csv", "records.csv", "fam"))
+    try:
+        ids = [pd.read_csv(t, dtype=str)["id"].tolist() for t in (truth, records) if t.exists()]
+        if fam.exists():
+            ids.append(pd.read_csv(fam, sep=" ", header=None, dtype=str)[1].tolist())
+    except (ValueError, KeyError):
+        return False
+    return truth.exists() and all(each == ids[0] for each in ids) and header_is(header)(path)

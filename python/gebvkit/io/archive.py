@@ -56,6 +56,14 @@ def read_archive(path: FilePath, kind: str) -> dict[str, Any]:
     raise InputError(f"{path} {problem}.")
 
 
+def is_model_file(path: FilePath) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return json.loads(archive.read(_DESCRIPTION))["kind"] == "model file"
+    except _DAMAGE:
+        return False
+
+
 def _encode(value: Any, archive: zipfile.ZipFile) -> Any:
     """A JSON object always has one key, which names the kind of its value."""
     match value:

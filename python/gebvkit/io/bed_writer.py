@@ -7,7 +7,7 @@ from gebvkit.data.centred import blocks
 from gebvkit.data.genotypes import Genotypes
 from gebvkit.data.ids import ids_of
 from gebvkit.errors import InputError, examples
-from gebvkit.io.output import atomic_write
+from gebvkit.io.output import atomic_set
 from gebvkit.io.text import FilePath
 
 _MARKER_MAJOR_HEADER = b"\x6c\x1b\x01"
@@ -32,11 +32,7 @@ def write_bed(genotypes: Genotypes, path: FilePath) -> None:
             )
     alleles = markers[["counted_allele", "other_allele"]].fillna("0").to_numpy()
     prefix = str(path).removesuffix(".bed")
-    with (
-        atomic_write(f"{prefix}.bed") as bed,
-        atomic_write(f"{prefix}.bim") as bim,
-        atomic_write(f"{prefix}.fam") as fam,
-    ):
+    with atomic_set(f"{prefix}.bed", f"{prefix}.bim", f"{prefix}.fam") as (bed, bim, fam):
         fam.write("".join(f"{id_} {id_} 0 0 0 -9\n" for id_ in samples).encode())
         rows = zip(chromosomes, ids, markers["position"], alleles, strict=True)
         bim.write(
@@ -50,5 +46,3 @@ def write_bed(genotypes: Genotypes, path: FilePath) -> None:
             records = (~codes & 0xAA) | ((~codes >> 1 ^ codes) & 0x55)
             records[:, -1] &= 0xFF >> 2 * (-n % 4)
             bed.write(records.tobytes())
-        for file in (bed, bim, fam):  # a full disk must show before the first file is replaced
-            file.flush()

@@ -9,12 +9,27 @@ import pandas as pd
 
 from gebvkit.data.genotypes import Genotypes
 from gebvkit.errors import InputError, examples
+from gebvkit.io.destinations import Output, check_outputs, table_and_picture
 from gebvkit.io.output import write_table
 from gebvkit.io.text import FilePath
 from gebvkit.studies import usai, usai_mice, wimmer
 from gebvkit.studies.grid import DataSet, Runner
+from gebvkit.studies.study import Study
 
 STUDIES = dict(sorted((usai.STUDIES | usai_mice.STUDIES | wimmer.STUDIES).items()))
+_HEADER = "(?=(.*,)?measure(,|$))(.*,)?value(,.*)?"
+
+
+def _study(name: str) -> Study:
+    if name not in STUDIES:
+        raise InputError(f'there is no study "{name}". They are {examples(STUDIES, len(STUDIES))}.')
+    return STUDIES[name]
+
+
+def outputs_of(name: str, folder: FilePath) -> tuple[Output, Output]:
+    """A study's table and figure."""
+    _study(name)
+    return table_and_picture(Path(folder, name), _HEADER)
 
 
 def settings_of(name: str) -> dict[str, Any]:
@@ -45,14 +60,14 @@ def reproduce(
         quick: a small version.
         settings: changes to the paper's design.
     """
-    if name not in STUDIES:
-        raise InputError(f'there is no study "{name}". They are {examples(STUDIES, len(STUDIES))}.')
-    study, known = STUDIES[name], settings_of(name)
+    study, known = _study(name), settings_of(name)
     if unknown := settings.keys() - known.keys():
         raise InputError(f"{name} has no setting {examples(unknown)}. It has {examples(known, 9)}.")
     sets = {k: DataSet(*v) if isinstance(v, tuple) else DataSet(v) for k, v in (data or {}).items()}
     runner = Runner(sets, None if folder is None else Path(folder, "cells"), random_state, n_jobs)
     study.check_data(runner)
+    outputs = () if folder is None else outputs_of(name, folder)
+    check_outputs(outputs, folder=runner.folder)
     settings = {
         k: [v]
         if isinstance(known[k], tuple | None) and k != "pi" and not isinstance(v, list | tuple)
@@ -60,9 +75,9 @@ def reproduce(
         for k, v in settings.items()
     }
     table = study.run(runner, **(dict(study.quick if quick else {}) | settings))
-    if folder is not None:
+    if outputs:
         from gebvkit.report import charts
 
-        write_table(table.reset_index(drop=True), Path(folder, f"{name}.csv"))
-        charts.save(charts.draw(table, study.chart, study.title), Path(folder, f"{name}.png"))
+        write_table(table.reset_index(drop=True), outputs[0].path)
+        charts.save(charts.draw(table, study.chart, study.title), outputs[1].path)
     return table

@@ -16,6 +16,7 @@ from gebvkit import __version__
 from gebvkit.data.genotypes import Genotypes
 from gebvkit.errors import InputError
 from gebvkit.io.archive import read_archive, write_archive
+from gebvkit.io.destinations import Output, check_outputs
 from gebvkit.runtime import notes, parallel_map
 
 Cell = dict[str, Any]
@@ -65,6 +66,9 @@ class Runner:
         if outcomes:
             notes.info(f"{len(outcomes):,} of {len(cells):,} cells are already done.")
         waiting = [k for k in range(len(cells)) if k not in outcomes]
+        # A cell is named by a digest, so a file of that name can only be a damaged cell.
+        files = {paths[k] for k in waiting}
+        check_outputs(map(Output, filter(None, files)), folder=self.folder)
 
         def keep(position: int, outcome: pd.DataFrame) -> None:
             outcomes[waiting[position]] = outcome
@@ -81,7 +85,6 @@ class Runner:
     def _path(self, function: Callable[..., Outcome], cell: Cell) -> Path | None:
         if self.folder is None:
             return None
-        self.folder.mkdir(parents=True, exist_ok=True)
         data = self.data[cell["data"]].digest if "data" in cell else None
         key = _digest(__version__, function.__module__, function.__name__, self.seed, data, cell)
         return self.folder / key[:32]
