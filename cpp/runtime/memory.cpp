@@ -78,9 +78,12 @@ Limit tightest_limit() {
 
 /// To three digits.
 std::string amount(double bytes) {
-  constexpr std::array kUnits = {"kB", "MB", "GB", "TB", "PB"};
+  constexpr std::array kUnits = {"bytes", "kB", "MB", "GB", "TB", "PB"};
   std::size_t unit = 0;
-  for (bytes /= 1000; bytes >= 999.5 && unit + 1 < kUnits.size(); bytes /= 1000) ++unit;
+  while (bytes >= 999.5 && unit + 1 < kUnits.size()) {
+    bytes /= 1000;
+    ++unit;
+  }
   std::array<char, 32> digits{};
   std::snprintf(digits.data(), digits.size(), "%.3g ", bytes);
   return std::string(digits.data()) + kUnits.at(unit);
