@@ -213,3 +213,33 @@ def count_words(
 def calls_from_cells(
     cells: NDArray[np.uint32], values: NDArray[np.float32], marker_per_line: bool, /
 ) -> Calls: ...
+
+class VcfLayout:
+    def __init__(
+        self,
+        samples: int,
+        dosages: bool,
+        doubles_haploid: bool,
+        header_lines: int,
+        numbers_records: bool,
+        /,
+    ) -> None: ...
+
+class VcfTally:
+    records_with_field: int
+    partly_missing: int
+    most_alleles: int
+    fewest_alleles: int
+    most_missing_alleles: int
+    largest_dosage: float
+    largest_haploid_dosage: float
+    line_of_largest: int
+
+class VcfReader:
+    lines: int
+    tally: VcfTally
+    positions: _Indices
+    def __init__(self, layout: VcfLayout, /) -> None: ...
+    def read(self, text: bytes | memoryview, /) -> Calls: ...
+    def place(self, line: int, /) -> str: ...
+    def labels(self) -> bytes: ...

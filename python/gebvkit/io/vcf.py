@@ -1,191 +1,211 @@
-"""VCF and BCF, through cyvcf2. All alleles but REF count; a partly missing call is missing."""
+"""VCF and BCF: the header, and the rules that need the whole file. The core reads the records."""
 
-from contextlib import nullcontext
+import codecs
+import io
+import warnings
+from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
+import pandas as pd
 
 import gebvkit._core as _core
 from gebvkit.data.genotypes import Genotypes
-from gebvkit.errors import InputError
-from gebvkit.io.builder import BLOCK_CALLS, CallsBuilder
+from gebvkit.errors import GebvkitWarning, InputError
+from gebvkit.io import bcf, bgzf
+from gebvkit.io.builder import CallsBuilder
 from gebvkit.io.labels import allele_columns, named_markers, sample_ids
 from gebvkit.io.letters import note_multiallelic
 from gebvkit.io.options import ReadOptions
-from gebvkit.io.text import open_bytes, uncompressed
+from gebvkit.io.text import open_bytes
 from gebvkit.runtime import notes
 
-# The empty block that ends every BGZF file (SAM specification, section 4.1.2).
-_BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
-_MISSING_ALLELE = -1
+_CHUNK_BYTES = 1 << 22
+_COLUMNS = ("#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT")
+_ROUNDING = 1.001  # a sum of rounded dosages may pass the ploidy by this factor
+
+
+@dataclass(frozen=True)
+class _Header:
+    lines: int
+    samples: pd.Index
+    field: str
 
 
 def read_vcf(path: Path, binary: bool, options: ReadOptions) -> Genotypes:
-    try:
-        import cyvcf2
-    except ImportError:
-        raise InputError(
-            f"{path} needs the cyvcf2 package. Without it, convert it to .bed."
-        ) from None
-    with path.open("rb") as file:
-        start = file.read(len(_BGZF_END))
-        file.seek(max(0, path.stat().st_size - len(_BGZF_END)))
-        if start[12:14] == b"BC" and start[:4] == _BGZF_END[:4] and file.read() != _BGZF_END:
-            raise InputError(f"{path} lacks the block that ends a BGZF file. It may have been cut.")
-    contigs = [] if binary else _check_lines(path)
-    cyvcf2.cyvcf2.set_htslib_log_level(0)
-    with nullcontext(path) if start[:2] == _BGZF_END[:2] else uncompressed(path) as readable:
-        try:
-            reader = cyvcf2.VCF(str(readable))
-        except Exception as error:  # cyvcf2 raises the base class
-            raise InputError(f"{path} has a damaged header, or a sample's name twice.") from error
-        try:
-            return _read(reader, path, contigs, options)
-        finally:
-            reader.close()
-
-
-def _check_lines(path: Path) -> list[str]:
-    """The contigs in use, after checking each line's length, which htslib does not."""
-    contigs: dict[bytes, None] = {}
-    tabs, number, line = None, 0, b""
-    with open_bytes(path) as file:
-        for number, line in enumerate(file, 1):
-            if line.startswith(b"#CHROM"):
-                tabs = line.count(b"\t")
-            elif not line.startswith(b"##"):
-                if line.count(b"\t") != tabs or b"\0" in line:
-                    raise InputError(
-                        f"{path}: line {number} does not have the fields that the #CHROM line "
-                        "names. The file may have been cut or edited."
-                    )
-                contigs[line[: line.index(b"\t")]] = None
-    calls = [field.partition(b":")[0].replace(b"|", b"/") for field in line.split(b"\t")[9:]]
-    if (
-        calls
-        and not line.endswith(b"\n")
-        and (calls[-1][-1:] in b"/" or calls[-1].count(b"/") < calls[0].count(b"/"))
-    ):
-        raise InputError(f"{path} ends inside line {number}. It may have been cut.")
-    return [contig.decode(errors="replace") for contig in contigs]
-
-
-def _read(reader: Any, path: Path, contigs: list[str], options: ReadOptions) -> Genotypes:
-    sites: list[tuple[str, str, int, str, str]] = []
-    try:
-        for contig in contigs:  # a bad call at an undeclared contig would crash cyvcf2
-            reader.add_to_header(f"##contig=<ID={contig}>")
-        names = reader.samples
-        if not names:
-            raise InputError(f"{path} has no samples.")
-        doses = _Doses(path, len(names), options)
-        for record in reader:
-            doses.add(record)
-            sites.append(
-                (
-                    record.ID or ".",
-                    record.CHROM,
-                    record.POS,
-                    ",".join(record.ALT) or ".",
-                    record.REF,
-                )
-            )
-    except InputError:
-        raise
-    except Exception as error:
-        after = f", after {sites[-1][1]}:{sites[-1][2]}," if sites else ""
-        raise InputError(f"{path}: record {len(sites) + 1}{after} is damaged.") from error
-    calls = doses.finish()
-    ids, chromosomes, positions, counted, other = np.array(sites, dtype=object).T
-    columns = {"chromosome": chromosomes, "position": positions.astype(np.int64)}
+    """All alleles but REF count, and a haploid call counts twice in a diploid file."""
+    encoding = getattr(options, "encoding", None) or "utf-8"
+    header = _header(path, binary, options.field, encoding)
+    reader, calls = _records(path, binary, header, options.ploidy)
+    if not reader.tally.records_with_field:
+        raise InputError(f"{path} has no records with {header.field}.")
+    ploidy = _ploidy(path, reader, options.ploidy)
+    _note_calls(reader.tally, ploidy)
+    labels = np.array(_decoded(reader.labels(), encoding, path).split("\t")[:-1], dtype=object)
+    chromosomes, ids, other, counted = labels.reshape(-1, 4).T
+    columns = {"chromosome": chromosomes, "position": reader.positions}
     markers = named_markers(ids, columns | allele_columns(counted, other), path)
     note_multiallelic(markers["counted_allele"])
-    return Genotypes(
-        calls,
-        sample_ids(names, path),
-        markers,
-        max(options.ploidy or 0, doses.ploidy) or 2,
-        str(path),
-    )
+    return Genotypes(calls.finish(), header.samples, markers, ploidy, str(path))
 
 
-class _Doses:
-    """GT, or DS if asked for or the first record has no GT. A record without it is missing."""
+def _chunks(path: Path, binary: bool) -> Iterator[bytes]:
+    if binary:
+        yield from bcf.as_vcf(path, _CHUNK_BYTES)
+    elif bgzf.is_bgzf(path):
+        yield from bgzf.inflated(path, _CHUNK_BYTES)
+    else:
+        with open_bytes(path) as file:
+            while chunk := file.read(_CHUNK_BYTES):
+                yield chunk
 
-    def __init__(self, path: Path, n_samples: int, options: ReadOptions) -> None:
-        self._path, self._options, self._field = path, options, options.field
-        self._builder, self._n_samples = CallsBuilder(path), n_samples
-        self._block: list[NDArray[Any]] = []
-        self._found = self._partly_missing = 0
-        self._largest = 0.0
-        self.ploidy = 0
 
-    def add(self, record: Any) -> None:
-        fields = record.FORMAT
-        if self._field is None:
-            self._field = "GT" if "GT" in fields or "DS" not in fields else "DS"
-            if self._field == "GT" and "DS" in fields:
-                notes.info('Reading GT. For the dosages, set the option "field" to DS.')
-        if self._field not in fields:
-            values = np.full(self._n_samples, np.nan)
-        elif self._field == "GT":
-            values = record.genotype.array()
-        else:
-            values = _dosages(record.format("DS"))
-            if "GT" in fields and not self.ploidy:
-                self.ploidy = record.ploidy
-        self._found += self._field in fields
-        if self._block and (
-            values.shape != self._block[0].shape
-            or len(self._block) * len(values) > BLOCK_CALLS // 4
-        ):
-            self._flush()
-        self._block.append(values)
+def _whole_lines(path: Path, binary: bool) -> Iterator[bytes | memoryview]:
+    """Only a line that spans chunks is copied. A last line without a line feed comes alone."""
+    rest = bytearray()
+    for chunk in _chunks(path, binary):
+        first, last = chunk.find(b"\n") + 1, chunk.rfind(b"\n") + 1
+        if first:
+            yield bytes(rest) + chunk[:first]
+            rest.clear()
+        if last > first:
+            yield memoryview(chunk)[first:last]
+        rest += chunk[last:]
+    if rest:
+        yield bytes(rest)
 
-    def _flush(self) -> None:
-        block = np.array(self._block)
-        self._block = []
-        if block.ndim == 2:
-            self._largest = max(self._largest, np.nan_to_num(block).max())
-            self._builder.add_values(block)
-            return
-        alleles = list(np.moveaxis(block, 2, 0)[:-1])  # the last column is the phase
-        self.ploidy = max(self.ploidy, len(alleles))
-        copies, absent = np.zeros((2, *block.shape[:2]), np.uint8)
-        for allele in alleles:
-            copies += allele > 0
-            absent += allele == _MISSING_ALLELE
-        if absent.any():
-            called = np.any([allele >= 0 for allele in alleles], axis=0)
-            self._partly_missing += int(np.count_nonzero(called & (absent > 0)))
-            copies[absent > 0] = len(alleles) + 1
-        values = np.array([[*range(len(alleles) + 1), np.nan]], np.float32)
-        self._builder.add(_core.calls_from_cells(copies.astype(np.uint32), values, True))
 
-    def finish(self) -> _core.Calls:
-        if not self._found:
-            raise InputError(f"{self._path} has no records with {self._field or 'calls'}.")
-        self._flush()
-        if self._largest > 1.001 * (self._options.ploidy or self.ploidy or 2):
+def _header(path: Path, binary: bool, field: str | None, encoding: str) -> _Header:
+    lines = (line for text in _whole_lines(path, binary) for line in io.BytesIO(text))
+    for number, raw in enumerate(lines, 1):
+        line = raw.removeprefix(codecs.BOM_UTF8).rstrip()
+        if number == 1 and (b"\0" in line or b"\r" in line):
             raise InputError(
-                f'{self._path} has a dosage of {self._largest:g}. Set the option "ploidy".'
+                f"{path} is not plain lines of text. Save it as UTF-8, with LF or CRLF."
             )
-        if self._partly_missing:
-            notes.info(f"{self._partly_missing:,} partly missing calls are taken as missing.")
-        return self._builder.finish()
+        if line and not line.startswith(b"##"):
+            break
+    else:
+        raise InputError(f"{path} ends before its #CHROM line. It may have been cut.")
+    names = [name.strip() for name in _decoded(line, encoding, path).split("\t")]
+    for column, (needed, name) in enumerate(zip(_COLUMNS, names, strict=False), 1):
+        if name.upper() != needed:
+            raise InputError(
+                f'{path}: line {number} should name the columns, with tabs between them, but has "'
+                f'{name[:40]}" in column {column} where VCF has {needed}.'
+            )
+    if len(names) <= len(_COLUMNS):
+        raise InputError(f"{path} has no samples: line {number} names none.")
+    return _Header(number, sample_ids(names[len(_COLUMNS) :], path), field or _field(lines))
 
 
-def _dosages(field: NDArray[Any]) -> NDArray[np.float32]:
-    """The sum over the ALT alleles. If the header does not declare DS, it arrives as text."""
-    if field.dtype.kind in "US":
-        return np.array(
-            [
-                np.nan if "." in (parts := text.split(",")) else sum(map(float, parts))
-                for text in field.astype(str)
-            ],
-            np.float32,
+def _field(records: Iterator[bytes]) -> str:
+    """GT, unless the first record that has GT or DS has only DS."""
+    for record in records:
+        keys = b"".join(record.split(b"\t", len(_COLUMNS))[8:9]).split(b":")
+        if b"DS" in keys:
+            if b"GT" not in keys:
+                return "DS"
+            notes.info('Reading GT. For the dosages, set the option "field" to DS.')
+        if b"GT" in keys:
+            break
+    return "GT"
+
+
+def _decoded(text: bytes, encoding: str, path: Path) -> str:
+    try:
+        return text.decode(encoding)
+    except UnicodeDecodeError as error:
+        name = text[text.rfind(b"\t", 0, error.start) + 1 :].partition(b"\t")[0]
+        raise InputError(
+            f'{path}: the name "{name[:40].decode(errors="replace")}" is not in {encoding}. Set '
+            'the option "encoding" to that of the file, such as cp1252.'
+        ) from None
+
+
+def _records(
+    path: Path, binary: bool, header: _Header, given_ploidy: int | None
+) -> tuple[_core.VcfReader, CallsBuilder]:
+    """Takes the file for diploid, and starts again if that has given a haploid call wrongly.
+
+    What is known only grows, so it starts again twice at most, and seldom after the first lines.
+    """
+    doubled, ploidy, haploid_dosage = True, given_ploidy or 0, 0.0
+    while True:
+        layout = (len(header.samples), header.field == "DS", doubled, header.lines, binary)
+        reader, calls = _core.VcfReader(_core.VcfLayout(*layout)), CallsBuilder(path)
+        for text in _whole_lines(path, binary):
+            calls.add(_read(path, reader, text, header.field))
+            ploidy = max(ploidy, reader.tally.most_alleles)
+            haploid_dosage = max(haploid_dosage, reader.tally.largest_haploid_dosage)
+            if reader.tally.fewest_alleles == 1 and doubled != _doubles(ploidy, haploid_dosage):
+                doubled = not doubled
+                break
+        else:
+            return reader, calls
+
+
+def _doubles(ploidy: int, largest_haploid_dosage: float) -> bool:
+    """Some programs write haploid dosages from 0 to 2 already."""
+    return ploidy == 2 and largest_haploid_dosage <= _ROUNDING
+
+
+def _read(path: Path, reader: _core.VcfReader, text: bytes | memoryview, field: str) -> _core.Calls:
+    if text[-1:] != b"\n":
+        if _looks_cut(bytes(text), field, reader.tally.most_alleles):
+            raise InputError(
+                f"{path} ends inside line {reader.lines + 1}. It may have been cut. If that line "
+                "is whole, end it with a line break."
+            )
+        text = bytes(text) + b"\n"
+    try:
+        return reader.read(text)
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _looks_cut(line: bytes, field: str, ploidy: int) -> bool:
+    """Whether the last sample of a line without an end stops before its call is whole."""
+    fields = line.replace(b"|", b"/").split(b"\t")
+    if len(fields) <= len(_COLUMNS) or line.startswith(b"#") or line.endswith(b"\r"):
+        return False
+    keys, *samples = (sample.split(b":") for sample in fields[8:])
+    if field.encode() not in keys or len(samples[-1]) > keys.index(field.encode()) + 1:
+        return False
+    calls = [b"".join(sample[keys.index(field.encode()) :][:1]).lstrip(b"/") for sample in samples]
+    alleles = [call.count(b"/") + 1 for call in calls]
+    return calls[-1][-1:] in b"/," or (field == "GT" and alleles[-1] < max(ploidy, *alleles))
+
+
+def _ploidy(path: Path, reader: _core.VcfReader, given: int | None) -> int:
+    tally = reader.tally
+    written, largest = tally.most_alleles, tally.largest_dosage
+    ploidy = given or written or max(2, tally.most_missing_alleles)
+    # A caller that knows only diploid GT can still give a polyploid's dosages.
+    raised = ploidy > written and (ploidy == 2 or largest > _ROUNDING * written)
+    if written not in (0, ploidy) and not raised:
+        raise InputError(
+            f"{path} has calls of ploidy {written}, not {ploidy}. Use calls made at ploidy "
+            f"{ploidy}, or work at ploidy {written} throughout."
         )
-    known = np.where(field >= 0, field, np.nan)
-    return np.where(np.isnan(known[:, 0]), np.nan, np.nansum(known, axis=1)).astype(np.float32)
+    if largest > _ROUNDING * ploidy:
+        raise InputError(
+            f"{path}: {reader.place(tally.line_of_largest)} has a dosage of {largest:g}, above the "
+            f'ploidy of {ploidy}. Correct it, or set the option "ploidy".'
+        )
+    return ploidy
+
+
+def _note_calls(tally: _core.VcfTally, ploidy: int) -> None:
+    if tally.partly_missing:
+        notes.info(f"{tally.partly_missing:,} partly missing calls are taken as missing.")
+    if tally.fewest_alleles == 1 and _doubles(ploidy, tally.largest_haploid_dosage):
+        notes.info("Haploid calls count as two copies of their allele, as in PLINK.")
+    elif tally.fewest_alleles < tally.most_alleles:
+        warnings.warn(
+            f"Calls have from {tally.fewest_alleles} to {tally.most_alleles} alleles. Each is "
+            "taken as written, and is not scaled to the highest ploidy.",
+            GebvkitWarning,
+            stacklevel=2,
+        )

@@ -1,0 +1,74 @@
+"""BGZF, the gzip that bgzip writes. Its blocks are independent, so threads inflate them."""
+
+from collections import deque
+from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from pathlib import Path
+
+from gebvkit.errors import InputError
+from gebvkit.runtime import thread_count
+
+try:
+    from isal import isal_zlib as zlib
+except ImportError:  # xopen brings it only on the processors that it supports
+    import zlib  # type: ignore[no-redef]
+
+# The empty block that ends every BGZF file (SAM specification, section 4.1.2). Every block starts
+# as it does, with its own length less one in bytes 16 and 17, and ends in the length of its text.
+_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+_HEADER_BYTES = 18
+_MOST_TEXT_BYTES = 1 << 16
+_GZIP_WINDOW = 31
+
+
+def is_bgzf(path: Path) -> bool:
+    """Raises if it is, and lacks its end."""
+    with path.open("rb") as file:
+        if not _starts_block(file.read(_HEADER_BYTES)):
+            return False
+        file.seek(max(0, path.stat().st_size - len(_END)))
+        if file.read() != _END:
+            raise InputError(f"{path} lacks the block that ends a BGZF file. It may have been cut.")
+    return True
+
+
+def inflated(path: Path, size: int) -> Iterator[bytes]:
+    """The content, about `size` bytes at a time. The threads work ahead of the caller."""
+    threads = thread_count(None)
+    pending: deque[Future[bytes]] = deque()
+    with ThreadPoolExecutor(threads) as pool:
+        for blocks in _batches(path, size):
+            pending.append(pool.submit(_inflate, path, blocks))
+            if len(pending) > threads:
+                yield pending.popleft().result()
+        while pending:
+            yield pending.popleft().result()
+
+
+def _starts_block(header: bytes) -> bool:
+    return header[:4] == _END[:4] and header[12:16] == _END[12:16]
+
+
+def _batches(path: Path, size: int) -> Iterator[list[bytes]]:
+    blocks: list[bytes] = []
+    with path.open("rb") as file:
+        while header := file.read(_HEADER_BYTES):
+            length = int.from_bytes(header[16:], "little") + 1
+            if not _starts_block(header) or length < len(_END):
+                raise _damaged(path, f"no block starts at byte {file.tell() - len(header):,}")
+            blocks.append(header + file.read(length - _HEADER_BYTES))
+            if len(blocks) * _MOST_TEXT_BYTES >= size:
+                yield blocks
+                blocks = []
+    yield blocks
+
+
+def _inflate(path: Path, blocks: list[bytes]) -> bytes:
+    try:
+        return b"".join(zlib.decompress(block, _GZIP_WINDOW, _MOST_TEXT_BYTES) for block in blocks)
+    except zlib.error as error:
+        raise _damaged(path, str(error)) from error
+
+
+def _damaged(path: Path, reason: str) -> InputError:
+    return InputError(f"{path} has damaged BGZF data ({reason}). Copy or compress it again.")
