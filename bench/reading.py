@@ -21,7 +21,6 @@ from bed_reader import open_bed
 
 import gebvkit as gk
 
-
 # FORMAT, and how a call of 0, 1 or 2 copies and a missing one are written.
 VCF_KINDS = {
     "GT": ("GT", "0/0 0/1 1/1 ./."),

@@ -78,15 +78,15 @@ constexpr std::uint32_t word(const char (&text)[5]) {
   return std::bit_cast<std::uint32_t>(std::array{text[0], text[1], text[2], text[3]});
 }
 
-/// Writes the codes of `count` calls such as "0/1\t", and says whether all were that plain. It has
+/// Writes the codes of calls such as "0/1\t", and says whether all were that plain. It has
 /// no branch, so that the compiler vectorises it for any processor.
-bool code_plain_diploids(const char* __restrict text, Index count, Byte* __restrict codes) {
+bool code_plain_diploids(std::string_view text, Byte* __restrict codes) {
   static_assert(std::endian::native == std::endian::little);
   constexpr std::uint32_t kAlleleBits = word("0/0\t") ^ word("1/1\t");
   std::uint32_t plain = 1;
-  for (Index i = 0; i < count; ++i) {
+  for (Index i = 0; i < std::ssize(text) / 4; ++i) {
     std::uint32_t call = 0;
-    std::memcpy(&call, text + 4 * i, sizeof call);
+    std::memcpy(&call, &text[4 * i], sizeof call);
     const std::uint32_t frame = call & ~kAlleleBits;
     const std::uint32_t missing = (call == word("./.\t")) | (call == word(".|.\t"));
     plain &= missing | (frame == word("0/0\t")) | (frame == word("0|0\t"));
@@ -162,8 +162,8 @@ class Record {
     const Index last = layout_.samples - 1;
     if (layout_.dosages || gt_ != 0 || std::ssize(samples_) != 4 * last + 3) return false;
     const char ending[] = {end_[-3], end_[-2], end_[-1], '\t'};
-    if (!code_plain_diploids(ending, 1, codes + last) ||
-        !code_plain_diploids(samples_.data(), last, codes)) {
+    if (!code_plain_diploids({ending, sizeof ending}, codes + last) ||
+        !code_plain_diploids(samples_, codes)) {
       return false;
     }
     if (std::any_of(codes, codes + last + 1, [](Byte code) { return code != kMissingCode; }))
@@ -173,14 +173,7 @@ class Record {
 
   void read(float* values, VcfTally& tally) const {
     VcfTally own{.line_of_largest = line_.number};
-    if (!has_field()) {
-      check_field_count();
-      std::fill_n(values, layout_.samples, kMissing);
-    } else if (layout_.dosages) {
-      read_dosages(values, own);
-    } else {
-      read_genotypes(values, own);
-    }
+    layout_.dosages ? read_dosages(values, own) : read_genotypes(values, own);
     tally.add(own);
   }
 
@@ -189,7 +182,7 @@ class Record {
     const Index haploid_copies = layout_.doubles_haploid ? 2 : 1;
     for_samples([&](Index i, const char*& at) {
       values[i] = kMissing;
-      if (!skip_entries(at, gt_)) return;
+      if (gt_ == kAbsent || !skip_entries(at, gt_)) return;
       const Genotype call = genotype(i, at, tally);
       if (call.missing == 0) {
         values[i] = call.copies * (call.alleles == 1 ? haploid_copies : 1);
@@ -210,7 +203,8 @@ class Record {
       }
       const bool onward = gt_ != kAbsent && gt_ < ds_;
       if (!onward) at = start;
-      values[i] = skip_entries(at, onward ? ds_ - gt_ : ds_) ? dosage(i, at) : kMissing;
+      const bool present = ds_ != kAbsent && skip_entries(at, onward ? ds_ - gt_ : ds_);
+      values[i] = present ? dosage(i, at) : kMissing;
       tally.largest_dosage = std::max<double>(tally.largest_dosage, values[i]);
     });
     // A lone "." is written for a missing call of any ploidy, so the other calls decide.

@@ -19,6 +19,7 @@ _END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
 _HEADER_BYTES = 18
 _MOST_TEXT_BYTES = 1 << 16
 _GZIP_WINDOW = 31
+_MOST_THREADS = 8  # each holds a chunk of text
 
 
 def is_bgzf(path: Path) -> bool:
@@ -34,7 +35,7 @@ def is_bgzf(path: Path) -> bool:
 
 def inflated(path: Path, size: int) -> Iterator[bytes]:
     """The content, about `size` bytes at a time. The threads work ahead of the caller."""
-    threads = thread_count(None)
+    threads = min(thread_count(None), _MOST_THREADS)
     pending: deque[Future[bytes]] = deque()
     with ThreadPoolExecutor(threads) as pool:
         for blocks in _batches(path, size):
@@ -66,7 +67,7 @@ def _batches(path: Path, size: int) -> Iterator[list[bytes]]:
 def _inflate(path: Path, blocks: list[bytes]) -> bytes:
     try:
         return b"".join(zlib.decompress(block, _GZIP_WINDOW, _MOST_TEXT_BYTES) for block in blocks)
-    except zlib.error as error:
+    except zlib.error as error:  # type: ignore[misc]  # isal types it as an instance
         raise _damaged(path, str(error)) from error
 
 

@@ -21,7 +21,9 @@ from gebvkit.io.options import ReadOptions
 from gebvkit.io.text import open_bytes
 from gebvkit.runtime import notes
 
-_CHUNK_BYTES = 1 << 22
+# Threads wait for each other after every chunk, so small chunks are slow on a busy machine.
+_CHUNK_BYTES = 1 << 24
+_HEADER_CHUNK_BYTES = 1 << 16
 _COLUMNS = ("#CHROM", "POS", "ID", "REF", "ALT", "QUAL", "FILTER", "INFO", "FORMAT")
 _ROUNDING = 1.001  # a sum of rounded dosages may pass the ploidy by this factor
 
@@ -50,21 +52,21 @@ def read_vcf(path: Path, binary: bool, options: ReadOptions) -> Genotypes:
     return Genotypes(calls.finish(), header.samples, markers, ploidy, str(path))
 
 
-def _chunks(path: Path, binary: bool) -> Iterator[bytes]:
+def _chunks(path: Path, binary: bool, size: int) -> Iterator[bytes]:
     if binary:
-        yield from bcf.as_vcf(path, _CHUNK_BYTES)
+        yield from bcf.as_vcf(path, size)
     elif bgzf.is_bgzf(path):
-        yield from bgzf.inflated(path, _CHUNK_BYTES)
+        yield from bgzf.inflated(path, size)
     else:
         with open_bytes(path) as file:
-            while chunk := file.read(_CHUNK_BYTES):
+            while chunk := file.read(size):
                 yield chunk
 
 
-def _whole_lines(path: Path, binary: bool) -> Iterator[bytes | memoryview]:
+def _whole_lines(path: Path, binary: bool, size: int) -> Iterator[bytes | memoryview]:
     """Only a line that spans chunks is copied. A last line without a line feed comes alone."""
     rest = bytearray()
-    for chunk in _chunks(path, binary):
+    for chunk in _chunks(path, binary, size):
         first, last = chunk.find(b"\n") + 1, chunk.rfind(b"\n") + 1
         if first:
             yield bytes(rest) + chunk[:first]
@@ -77,7 +79,8 @@ def _whole_lines(path: Path, binary: bool) -> Iterator[bytes | memoryview]:
 
 
 def _header(path: Path, binary: bool, field: str | None, encoding: str) -> _Header:
-    lines = (line for text in _whole_lines(path, binary) for line in io.BytesIO(text))
+    texts = _whole_lines(path, binary, _HEADER_CHUNK_BYTES)
+    lines = (line for text in texts for line in io.BytesIO(text))
     for number, raw in enumerate(lines, 1):
         line = raw.removeprefix(codecs.BOM_UTF8).rstrip()
         if number == 1 and (b"\0" in line or b"\r" in line):
@@ -135,7 +138,7 @@ def _records(
     while True:
         layout = (len(header.samples), header.field == "DS", doubled, header.lines, binary)
         reader, calls = _core.VcfReader(_core.VcfLayout(*layout)), CallsBuilder(path)
-        for text in _whole_lines(path, binary):
+        for text in _whole_lines(path, binary, _CHUNK_BYTES):
             calls.add(_read(path, reader, text, header.field))
             ploidy = max(ploidy, reader.tally.most_alleles)
             haploid_dosage = max(haploid_dosage, reader.tally.largest_haploid_dosage)
@@ -203,9 +206,10 @@ def _note_calls(tally: _core.VcfTally, ploidy: int) -> None:
     if tally.fewest_alleles == 1 and _doubles(ploidy, tally.largest_haploid_dosage):
         notes.info("Haploid calls count as two copies of their allele, as in PLINK.")
     elif tally.fewest_alleles < tally.most_alleles:
-        warnings.warn(
-            f"Calls have from {tally.fewest_alleles} to {tally.most_alleles} alleles. Each is "
-            "taken as written, and is not scaled to the highest ploidy.",
-            GebvkitWarning,
-            stacklevel=2,
+        message = (
+            "Some haploid calls have a dosage above 1, so no haploid dosage is doubled."
+            if ploidy == 2
+            else f"Calls have from {tally.fewest_alleles} to {tally.most_alleles} alleles. Each is "
+            "taken as written, and is not scaled to the highest ploidy."
         )
+        warnings.warn(message, GebvkitWarning, stacklevel=2)
