@@ -128,7 +128,7 @@ def race_plink(path: Path, kind: str, runs: int = 5) -> list[float]:
     """The least seconds of each. They take turns, so that a busy machine slows both alike."""
     dosages = kind == "DS"
     readers = [partial(gk.read_genotypes, path, field="DS" if dosages else "GT")]
-    if kind != "tetraploid GT":  # which PLINK refuses
+    if kind != "tetraploid GT":  # which PLINK does not read
         job = ["dosage=DS", "--make-pgen"] if dosages else ["--make-bed"]
         command = ["plink2", "--vcf", path, *job, "--out", path.with_name("plink")]
         readers.append(partial(subprocess.run, command, check=True, capture_output=True))

@@ -88,7 +88,7 @@ bool code_plain_diploids(std::string_view text, Byte* __restrict codes) {
     std::uint32_t call = 0;
     std::memcpy(&call, &text[4 * i], sizeof call);
     const std::uint32_t frame = call & ~kAlleleBits;
-    const std::uint32_t missing = (call == word("./.\t")) | (call == word(".|.\t"));
+    const std::uint32_t missing = std::uint32_t{call == word("./.\t")} | (call == word(".|.\t"));
     plain &= missing | (frame == word("0/0\t")) | (frame == word("0|0\t"));
     codes[i] = ((call & 1) + (call >> 16 & 1)) | (-missing & kMissingCode);
   }
