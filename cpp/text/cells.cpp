@@ -6,37 +6,31 @@
 
 namespace gebvkit {
 
-namespace {
-
-/// Neighbouring cells are often equal, and one counter would make each wait for the one before.
-void count_line(const WordNumber* cells, Index width, std::int32_t* counts, Index words) {
-  constexpr Index kCounters = 4, kMostWords = 64;
-  Index k = 0;
-  if (words <= kMostWords) {
-    std::int32_t partial[kMostWords][kCounters] = {};
-    for (; k + kCounters <= width; k += kCounters) {
-      for (Index c = 0; c < kCounters; ++c) ++partial[cells[k + c]][c];
+KindCounts count_kinds(const Eigen::Ref<const Cells>& cells, std::span<const WordNumber> kind_of,
+                       Index kinds) {
+  // Neighbouring cells are often equal, and one counter would make each wait for the one before.
+  constexpr Index kCounters = 4;
+  const Index lines = cells.rows(), width = cells.cols();
+  require_memory(4.0 * (lines + width) * kinds, "Counting the kinds of call");
+  using Counts = WordTable<std::int32_t>;
+  KindCounts counts{Counts(lines, kinds), Counts::Zero(width, kinds)};
+  const auto by_line = [&] {
+    Counts partial(kCounters, kinds);
+    for (Index line = 0; line < lines; ++line) {
+      const WordNumber* cell = cells.row(line).data();
+      partial.setZero();
+      for (Index k = 0; k < width; ++k) ++partial.data()[(k & (kCounters - 1)) * kinds + kind_of[cell[k]]];
+      counts.first.row(line) = partial.colwise().sum();
     }
-    for (Index word = 0; word < words; ++word)
-      counts[word] = std::reduce(partial[word], partial[word] + kCounters);
-  }
-  for (; k < width; ++k) ++counts[cells[k]];
-}
-
-}  // namespace
-
-WordTable<std::int32_t> count_words(const Eigen::Ref<const Cells>& cells, Index words,
-                                    bool marker_per_line) {
-  const Index markers = marker_per_line ? cells.rows() : cells.cols();
-  require_memory(4.0 * markers * words, "Counting the alleles");
-  WordTable<std::int32_t> counts = WordTable<std::int32_t>::Zero(markers, words);
-  parallel_items(markers, 8 * (cells.size() / (markers + 1)), [&](Index marker) {
-    if (marker_per_line) {
-      count_line(cells.row(marker).data(), cells.cols(), counts.row(marker).data(), words);
-    } else {
-      for (const WordNumber word : cells.col(marker)) ++counts(marker, word);
+  };
+  const auto by_place = [&] {
+    for (Index line = 0; line < lines; ++line) {
+      const WordNumber* cell = cells.row(line).data();
+      std::int32_t* count = counts.second.data();
+      for (Index k = 0; k < width; ++k, count += kinds) ++count[kind_of[cell[k]]];
     }
-  });
+  };
+  parallel_for(2, [&](Index axis) { axis == 0 ? by_line() : by_place(); });
   return counts;
 }
 

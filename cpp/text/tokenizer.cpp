@@ -164,7 +164,7 @@ Lines split_lines(std::string_view text, Index first_number, const Layout& layou
   }
 
   const Index count = std::ssize(texts);
-  lines.leading.resize(count * layout.kept);
+  lines.leading.resize(count * layout.leading);
   lines.cells.resize(count, layout.width);
   std::vector<char> whole(count, 1);
   constexpr Index kCellsPerRange = 1 << 16;
@@ -174,8 +174,7 @@ Lines split_lines(std::string_view text, Index first_number, const Layout& layou
                     for (Index i = begin; i < end; ++i) {
                       Fields fields(texts[i], layout.separator);
                       for (Index k = 0; k < layout.leading && !fields.exhausted(); ++k) {
-                        const std::string_view field = fields.next();
-                        if (k < layout.kept) lines.leading[i * layout.kept + k] = bare(field);
+                        lines.leading[i * layout.leading + k] = bare(fields.next());
                       }
                       whole[i] = static_cast<char>(reader.read(fields, lines.cells.row(i).data()) &&
                                                    fields.rest_is_empty());

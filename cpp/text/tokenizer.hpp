@@ -25,11 +25,10 @@ class Vocabulary {
   std::unordered_map<std::string_view, WordNumber> numbers_;
 };
 
-/// Every line holds `leading` fields of free text, of which the first `kept` are wanted, and then
-/// `width` cells of `fields_per_cell` fields.
+/// Every line holds `leading` fields of free text, and then `width` cells of `fields_per_cell` fields.
 struct Layout {
   char separator;  ///< a space stands for any run of spaces and tabs
-  Index leading, kept, width, fields_per_cell;
+  Index leading, width, fields_per_cell;
 };
 
 /// The lines that are not blank. Fields and words lose the blanks and quotes around them.

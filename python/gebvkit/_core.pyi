@@ -193,11 +193,11 @@ class Chain:
 def advance_chains(chains: Sequence[Chain], seconds: float, /) -> None: ...
 
 class Vocabulary:
-    def words_from(self, first: int, /) -> list[str]: ...
+    def words(self) -> list[str]: ...
 
 class Layout:
     def __init__(
-        self, separator: str, leading: int, kept: int, width: int, fields_per_cell: int, /
+        self, separator: str, leading: int, width: int, fields_per_cell: int, /
     ) -> None: ...
 
 class Lines:
@@ -207,9 +207,9 @@ class Lines:
     next_number: int
 
 def split_lines(text: bytes, first: int, layout: Layout, vocabulary: Vocabulary, /) -> Lines: ...
-def count_words(
-    cells: NDArray[np.uint32], words: int, marker_per_line: bool, /
-) -> NDArray[np.int32]: ...
+def count_kinds(
+    cells: NDArray[np.uint32], kind_of: NDArray[np.uint32], kinds: int, /
+) -> tuple[NDArray[np.int32], NDArray[np.int32]]: ...
 def calls_from_cells(
     cells: NDArray[np.uint32], values: NDArray[np.float32], marker_per_line: bool, /
 ) -> Calls: ...

@@ -92,7 +92,7 @@ def test_other_columns_and_spellings_do_not_become_individuals(tmp_path, text):
 
 def test_unclear_columns_and_respelt_parents_are_refused(tmp_path):
     (tmp_path / "pedigree").write_text("id,sex,sire,other parent\na,M,b,c\n")
-    with pytest.raises(gk.InputError, match='one "dam"'):
+    with pytest.raises(gk.InputError, match="pedigree_columns"):
         gk.read_pedigree(tmp_path / "pedigree")
     with pytest.raises(gk.InputError, match="leading zeros"):
         pedigree("001 0 0", "002 1 0")

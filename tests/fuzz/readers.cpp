@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <numeric>
 #include <optional>
 
 #include "matrix/packed_calls.hpp"
@@ -36,9 +37,12 @@ void split_text(std::string_view text, const Layout& layout, float largest) {
   Vocabulary vocabulary;
   const Lines lines = split_lines(text, 1, layout, vocabulary);
   const Index words = std::ssize(vocabulary.words());
-  require(std::ssize(lines.leading) == lines.cells.rows() * layout.kept);
+  require(std::ssize(lines.leading) == lines.cells.rows() * layout.leading);
+  std::vector<WordNumber> kind_of(words);
+  std::iota(kind_of.begin(), kind_of.end(), 0);
+  const auto [by_line, by_place] = count_kinds(lines.cells, kind_of, words);
   for (const bool marker_per_line : {false, true}) {
-    const auto counts = count_words(lines.cells, words, marker_per_line);
+    const auto& counts = marker_per_line ? by_line : by_place;
     require(counts.sum() == lines.cells.size());
     calls_from_cells(lines.cells, counts.cast<float>().cwiseMin(largest), marker_per_line);
   }
@@ -79,9 +83,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   load_bed(rest, 1 + data[0]);
   check_vcf(std::string(rest), {1 + data[0] % 40, data[1] % 2 == 1, data[2] % 2 == 1, 0, false});
   try {
-    split_text(rest,
-               {" ,\t;"[data[1] % 4], data[1] / 4 % 4, data[1] / 4 % 2, 1 + data[2] % 8,
-                1 + data[1] / 16 % 2},
+    split_text(rest, {" ,\t;"[data[1] % 4], data[1] / 4 % 4, 1 + data[2] % 8, 1 + data[1] / 16 % 2},
                2 + data[1] / 128);
   } catch (const InputError&) {  // NOLINT(bugprone-empty-catch): a refusal is a right answer
   }

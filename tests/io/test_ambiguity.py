@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from openpyxl import Workbook
 
 import gebvkit as gk
-from gebvkit.io import wide
+from gebvkit.io import body
 
 NAN = np.nan
 
@@ -47,7 +47,7 @@ def column(*calls):
 def test_the_content_or_an_option_settles_the_coding(
     read, monkeypatch, calls, options, copies, ploidy
 ):
-    monkeypatch.setattr(wide, "_CHUNK_CHARACTERS", 1)  # so that late lines overturn early ones
+    monkeypatch.setattr(body, "_CHUNK_CHARACTERS", 1)  # so that late lines overturn early ones
     genotypes = read(column(*calls), **options)
     assert_allclose(genotypes.to_numpy()[:, 0], copies, atol=1e-7)
     assert genotypes.ploidy == ploidy
@@ -61,7 +61,7 @@ def test_the_content_or_an_option_settles_the_coding(
         ([0, 1, 2, 3], '"ploidy"'),
         ([0, 1, 2, 3, 4, 5], '"missing_calls"'),
         ([0, 1, 2, 4], '"ploidy"'),
-        ([0, 2, "two"], 'line 4 has "two"'),
+        ([0, 2, "two"], 'line 4 is "two"'),
         (["AA", "AAG"], "number of alleles"),
     ],
 )
@@ -96,18 +96,6 @@ def test_a_table_is_read_as_people_save_it(read, text, encoding):
     genotypes = read(text, encoding, known_samples=["007"])
     assert (list(genotypes.samples), list(genotypes.markers.index)) == (["Åsa", "007"], ["x", "y"])
     assert_array_equal(genotypes.to_numpy(), [[0, 2], [1.5, 2]])
-
-
-def test_vcf_counts_all_but_ref_and_drops_partly_missing_calls(read):
-    header = (
-        "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\tFORMAT\ta\tb\tc\td\n"
-    )
-    text = header + "7\t9\t.\tA\tC,G\t.\t.\t.\tGT:DS\t0/2:0,0.9\t./1:1,0\t1:.\t1|2:1,1\n"
-    assert_array_equal(read(text).to_numpy()[:, 0], [1, NAN, 1, 2])
-    assert_allclose(read(text, field="DS").to_numpy()[:, 0], [0.9, 1, NAN, 2], atol=1e-7)
-    assert list(read(text).markers.index) == ["7:9:A:C,G"]
-    with pytest.raises(gk.InputError, match="record 2"):
-        read(text + "undeclared\t9\t.\tA\tC\t.\t.\t.\tGT\t0/x\t0\t0\t0\n")
 
 
 def test_hapmap_dashes_are_deletions_only_where_the_alleles_say_so(read):

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 
 import gebvkit as gk
-from gebvkit.io import wide
+from gebvkit.io import body
 from reference.data import calls, named, scrambled, trait
 from reference.formats import FORMATS, NAMING_ALLELES, UNNAMED
 
@@ -76,7 +76,7 @@ def test_what_is_written_is_read_back_compressed_or_not_in_chunks_of_any_size(
         path.write_bytes(compression.compress(plain.read_bytes()))
         plain.unlink()
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(wide, "_CHUNK_CHARACTERS", chunk)
+        patch.setattr(body, "_CHUNK_CHARACTERS", chunk)
         read = gk.read_genotypes(path)
     assert read.calls.packed
     assert read.samples.equals(written.samples)
@@ -138,7 +138,7 @@ def test_a_cut_compressed_file_is_refused(tmp_path):
 
 def test_the_public_examples_have_the_expected_counts(shared):
     expected = pd.read_csv(shared / "formats" / "EXPECTED.tsv", sep="\t", index_col=0)
-    for name, row in expected.query("samples > 0").iterrows():
+    for name, row in expected[~expected.index.str.startswith("vcf/")].iterrows():
         X = gk.read_genotypes(shared / "formats" / name).to_numpy()
         assert [*X.shape, np.isnan(X).sum(), np.nansum(X)] == list(row.iloc[:4]), name
     with pytest.raises(gk.InputError, match="no samples"):

@@ -44,7 +44,7 @@ def test_the_column_of_ids_is_found(read, text, ids):
     assert read(text)["y"].to_dict() == dict(zip(ids, [1, 2], strict=True))
 
 
-@pytest.mark.parametrize("text", ["plot,line,y\n5,a,1\n6,b,2\n", ",line,y\n1,a,1\n2,b,2\n"])
+@pytest.mark.parametrize("text", ["pot,line,y\n5,a,1\n9,b,2\n", "ID,line,y\n1,a,1\n2,b,2\n"])
 def test_two_possible_columns_of_ids_need_the_option(read, text):
     with pytest.raises(InputError, match="id_column"):
         read(text)

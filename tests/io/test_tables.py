@@ -8,7 +8,7 @@ from gebvkit.io.tables import read_table
 def read(tmp_path):
     def read(text, **options):
         (tmp_path / "t.txt").write_bytes(text.encode())
-        return read_table(tmp_path / "t.txt", **options)
+        return read_table(tmp_path / "t.txt", **options).cells
 
     return read
 

@@ -13,7 +13,6 @@ import sys
 import threading
 import warnings
 import zlib
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -26,7 +25,6 @@ from xopen import xopen
 import gebvkit as gk
 from gebvkit.errors import GebvkitWarning
 from gebvkit.io import bgzf, vcf
-from gebvkit.io.options import ReadOptions
 from gebvkit.runtime import job
 
 NAN = np.nan
@@ -158,7 +156,7 @@ SPELLINGS = {
 @pytest.mark.parametrize("case", SPELLINGS)
 def test_harmless_spellings_change_nothing(tmp_path, case):
     (tmp_path / "a.vcf").write_bytes(SPELLINGS[case].encode())
-    genotypes = vcf.read_vcf(tmp_path / "a.vcf", False, ReadOptions())
+    genotypes = gk.read_genotypes(tmp_path / "a.vcf")
     assert_array_equal(genotypes.to_numpy().T, [[1, 2], [0, 1]])
     assert [*genotypes.samples, *genotypes.markers.index] == ["s0", "s1", "m0", "m1"]
 
@@ -173,8 +171,7 @@ def test_names_are_decoded_as_the_option_says(read, tmp_path):
     assert read(text).samples[1] == "Bjørn"
     with pytest.raises(gk.InputError, match=r'"Bj.rn" is not in utf-8.*"encoding"'):
         read(text.encode("cp1252"))
-    options = SimpleNamespace(encoding="cp1252", field=None, ploidy=None)
-    assert vcf.read_vcf(tmp_path / "calls", False, options).samples[1] == "Bjørn"
+    assert gk.read_genotypes(tmp_path / "calls", encoding="cp1252").samples[1] == "Bjørn"
 
 
 FAULTS = {
@@ -241,7 +238,7 @@ def test_damage_to_a_bgzf_block_is_refused_or_changes_nothing(tmp_path, monkeypa
     for at in range(16, len(whole)):
         (tmp_path / "a").write_bytes(whole[:at] + bytes([whole[at] ^ 0x10]) + whole[at + 1 :])
         try:
-            genotypes = vcf.read_vcf(tmp_path / "a", False, ReadOptions())
+            genotypes = gk.read_genotypes(tmp_path / "a")
         except gk.InputError:
             refused += 1
         else:
@@ -278,7 +275,7 @@ def test_bcf_follows_the_same_rules(read, tmp_path):
 def test_only_bcf_needs_cyvcf2(read, monkeypatch):
     monkeypatch.setitem(sys.modules, "cyvcf2", None)
     assert read(GOOD).shape == (2, 2)
-    with pytest.raises(gk.InputError, match=r"gebvkit\[bcf\]"):
+    with pytest.raises(gk.InputError, match=r"pip install cyvcf2"):
         read(b"BCF\2\2" + bytes(20))
 
 

@@ -30,7 +30,7 @@ from gebvkit.cli import (
 )
 from gebvkit.cli.console import NoteHandler, checked_standard_output, note
 from gebvkit.cli.genotypes import Reading
-from gebvkit.cli.records import TableReading
+from gebvkit.cli.records import Effects
 from gebvkit.cli.reporting import command_line
 from gebvkit.errors import InputError
 from gebvkit.signals import orderly_termination
@@ -92,7 +92,7 @@ def main(arguments: list[str] | None = None) -> None:
 
 def _as_flag(named: re.Match[str]) -> str:
     """Messages name options as Python spells them."""
-    flags = {f.name for group in (Reading, TableReading) for f in fields(group)} | {"trust_coding"}
+    flags = {f.name for group in (Reading, Effects) for f in fields(group)} | {"trust_coding"}
     is_option = named[2] in flags and "option" in named.string[: named.end()]
     return f"{named[1]} --{named[2].replace('_', '-')}" if is_option else named[0]
 

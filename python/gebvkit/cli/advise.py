@@ -47,8 +47,10 @@ def advise(
     y, arguments = None, {}
     if phenotypes and trait:
         records = effects.of(phenotypes, [trait])
+        calls = records.read_with(reading, genotypes)
         y, arguments = records.single_trait(), records.arguments()
-    calls = reading.read(genotypes, known_samples=() if y is None else y.index)
+    else:
+        calls = reading.read(genotypes)
     with gk.cluster(scheduler), gk.show_progress():
         advice = gk.advise(
             calls,

@@ -6,7 +6,7 @@ from typer import Option
 import gebvkit as gk
 from gebvkit.cli.console import note
 from gebvkit.cli.genotypes import Quality, Reading
-from gebvkit.cli.methods import METHOD_HELP, build_model, checkpoint_of
+from gebvkit.cli.methods import METHOD_HELP, build_model, checkpoint_of, give_pedigree
 from gebvkit.cli.options import (
     GenotypeFile,
     Scheduler,
@@ -50,14 +50,16 @@ def cv(
 
     inputs, results = (genotypes, records.phenotypes, records.pedigree), {}
     names = method or ["rrblup"]
-    models = {name: build_model(name, seed, threads, records.ancestry) for name in names}
+    models = {name: build_model(name, seed, threads) for name in names}
     tables = [Output(output / name, header_is(h)) for name, h in _TABLES.items() if output]
     check_outputs(tables + named(report, *map(checkpoint_of, models.values())), inputs, output)
     with reporting(report, seed, *inputs) as page, gk.cluster(scheduler), gk.show_progress():
+        reference = records.read_with(reading, genotypes, everyone=page is not None)
+        for name, model in models.items():
+            give_pedigree(model, name, records.ancestry)
         scheme = validation.build(records, "kfold", scores_families=True)
         options = {"cv": scheme, "families": validation.families(records), "random_state": seed}
         arguments = records.arguments() | {"quality": quality.build()}
-        reference = reading.read(genotypes, known_samples=records.table.index)
         for trait, y in records.traits.items():
             results[trait] = gk.cross_validate(
                 models, reference, y, **arguments, **options, n_jobs=threads

@@ -1,3 +1,4 @@
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -6,7 +7,7 @@ from typer import Option
 import gebvkit as gk
 from gebvkit.cli.console import note
 from gebvkit.cli.genotypes import Quality, Reading
-from gebvkit.cli.methods import METHOD_HELP, build_model, checkpoint_of
+from gebvkit.cli.methods import METHOD_HELP, build_model, checkpoint_of, give_pedigree
 from gebvkit.cli.options import (
     GenotypeFile,
     Scheduler,
@@ -61,19 +62,25 @@ def fit(
 
     inputs = genotypes, records.phenotypes, records.pedigree
     with reporting(report, seed, *inputs) as page, gk.cluster(scheduler), gk.show_progress():
-        model = build_model(method, seed, threads, records.ancestry)
+        model = build_model(method, seed, threads)
         model.check_saving(reliability=reliability, training_data=training_data)
-        _set_scheme(model, method, validation, records)
-        traits, arguments = records.traits, records.arguments() | {"quality": quality.build()}
-        others = named(report, checkpoint_of(model))
-        if len(records.trait) > 1:
+
+        def checked_outputs(traits: Iterable[str]) -> dict[str, Path]:
+            others = named(report, checkpoint_of(model))
+            if len(records.trait) == 1:
+                check_outputs(named(output) + others, inputs)
+                return dict.fromkeys(traits, output)
             outputs = outputs_by_trait(traits, output, ".gebv")
             files = [Output(path, is_model_file) for path in outputs.values()]
             check_outputs(files + others, inputs, folder=output)
-        else:
-            outputs = dict.fromkeys(traits, output)
-            check_outputs(named(output) + others, inputs)
-        reference = reading.read(genotypes, known_samples=traits.index)
+            return outputs
+
+        checked_outputs(dict.fromkeys(records.trait))
+        reference = records.read_with(reading, genotypes, everyone=page is not None)
+        give_pedigree(model, method, records.ancestry)
+        _set_scheme(model, method, validation, records)
+        traits, arguments = records.traits, records.arguments() | {"quality": quality.build()}
+        outputs = checked_outputs(traits)  # the table may spell the traits otherwise
         models = gk.fit_traits(model, reference, traits, **arguments)
         for trait, fitted in models.items():
             fitted.save(outputs[trait], reliability=reliability, training_data=training_data)

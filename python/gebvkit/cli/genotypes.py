@@ -1,10 +1,9 @@
 """The options that say how to read genotypes, and which to keep."""
 
-import sys
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeGuard
 
 from typer import Option
 
@@ -12,12 +11,19 @@ import gebvkit as gk
 
 READING, QUALITY = "Reading the genotypes", "Quality control"
 
+Encoding = Annotated[
+    str | None, Option(help="Of all text files, such as gbk.", rich_help_panel=READING)
+]
+
 
 @dataclass
 class Reading:
     coding: Annotated[
-        Literal["0/1/2", "-1/0/1", "0/1"] | None,
-        Option(help="In 0/1, 1 is a homozygote.", rich_help_panel=READING),
+        str | None,
+        Option(
+            help="0/1 where 1 is a homozygote, or the words for 0, 1 and 2 copies, as in A/H/B.",
+            rich_help_panel=READING,
+        ),
     ] = None
     ploidy: Annotated[
         int | None, Option(help="The largest possible dose.", rich_help_panel=READING)
@@ -29,6 +35,22 @@ class Reading:
         Literal["samples", "markers"] | None,
         Option(help="What a table's rows are.", rich_help_panel=READING),
     ] = None
+    sample_column: Annotated[
+        str | None, Option(help="A table's column of individuals.", rich_help_panel=READING)
+    ] = None
+    marker_column: Annotated[
+        str | None, Option(help="A table's column of markers.", rich_help_panel=READING)
+    ] = None
+    call_columns: Annotated[
+        list[str] | None, Option(help="A column or row that holds calls.", rich_help_panel=READING)
+    ] = None
+    not_calls: Annotated[
+        list[str] | None, Option(help="A column or row that holds none.", rich_help_panel=READING)
+    ] = None
+    calls_sheet: Annotated[
+        str | None, Option(help="A workbook's sheet.", rich_help_panel=READING)
+    ] = None
+    encoding: Encoding = None
     field: Annotated[
         Literal["GT", "DS"] | None, Option(help="In VCF.", rich_help_panel=READING)
     ] = None
@@ -38,15 +60,18 @@ class Reading:
     ] = None
 
     def read(self, path: Path | None, **known: Any) -> Any:
-        """None for the name "none", which pedigree models take."""
-        (whole,) = self.stream(path, part_bytes=sys.maxsize, **known)
-        return whole
+        return gk.read_genotypes(path, **self.options(**known)) if is_given(path) else None
 
-    def stream(self, path: Path | None, **options: Any) -> Iterable[Any]:
-        if path is None or str(path).lower() == "none":
-            return [None]
-        given = {name: value for name, value in asdict(self).items() if value is not None}
-        return gk.stream_genotypes(path, **given, **options)
+    def stream(self, path: Path | None, **known: Any) -> Iterable[Any]:
+        return gk.stream_genotypes(path, **self.options(**known)) if is_given(path) else [None]
+
+    def options(self, **known: Any) -> dict[str, Any]:
+        return {name: value for name, value in asdict(self).items() if value is not None} | known
+
+
+def is_given(path: Path | None) -> TypeGuard[Path]:
+    """Pedigree models take the name "none" for the genotypes."""
+    return path is not None and str(path).lower() != "none"
 
 
 @dataclass

@@ -41,7 +41,7 @@ _NAMES = ", ".join([*METHODS, *KERNEL_METHODS])
 METHOD_HELP = f"One of {_NAMES}. Parameters may follow, as in bayesb:pi=0.9."
 
 
-def build_model(method: str, seed: int, threads: int | None, pedigree: Any = None) -> Any:
+def build_model(method: str, seed: int, threads: int | None) -> Any:
     """The model for "name" or "name:parameter=value,...". Names ignore case and hyphens."""
     name, _, settings = method.partition(":")
     classes = METHODS | {model.lower(): model for model in METHODS.values()}
@@ -74,12 +74,16 @@ def build_model(method: str, seed: int, threads: int | None, pedigree: Any = Non
             earlier = getattr(model, parameter)
             given = (earlier if isinstance(earlier, dict) else {}) | {entry: given}
         model.set_params(**{parameter: given})
+    return model
+
+
+def give_pedigree(model: Any, method: str, pedigree: Any) -> None:
+    """To the models that use one."""
     kernels = str(getattr(model, "kernels", ""))
     if "pedigree" in kernels or "single" in kernels or (kernels == "None" and pedigree):
         if pedigree is None:
             raise InputError(f"--method {method} needs --pedigree FILE.")
         model.set_params(pedigree=pedigree)
-    return model
 
 
 def checkpoint_of(model: Any) -> Path | None:

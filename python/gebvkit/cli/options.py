@@ -32,10 +32,11 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     @wraps(command)
     def spread(**values: Any) -> None:
         for name, group in groups.items():
-            values[name] = group(**{member: values.pop(member) for member in members[name]})
-        command(**values)
+            values[name] = group(**{member: values[member] for member in members[name]})
+        command(**{name: values[name] for name in own})
 
-    flat = [p for name in own for p in members.get(name, {name: own[name]}).values()]
+    # Groups may share an option, as all readers do the encoding.
+    flat = {k: p for name in own for k, p in members.get(name, {name: own[name]}).items()}.values()
     spread.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
         [p.replace(kind=p.KEYWORD_ONLY) for p in flat]
     )

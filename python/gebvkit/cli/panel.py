@@ -34,8 +34,6 @@ def panel(
     from gebvkit.io.export import EFFECTS_HEADER
     from gebvkit.io.output import write_table
 
-    y, arguments = records.single_trait(), records.arguments()
-    scheme = validation.build(records, "kfold") or 5
     curve, markers, model = (output / name for name in ("curve.csv", "markers.csv", "model.gebv"))
     outputs = [
         Output(
@@ -46,7 +44,9 @@ def panel(
     ]
     check_outputs(outputs, [genotypes, records.phenotypes, records.pedigree], folder=output)
     with gk.show_progress():
-        calls = reading.read(genotypes, known_samples=y.index)
+        calls = records.read_with(reading, genotypes)
+        y, arguments = records.single_trait(), records.arguments()
+        scheme = validation.build(records, "kfold") or 5
         chosen = gk.choose_panel(
             calls,
             y,

@@ -44,9 +44,7 @@ def predict(
         min_coverage=min_coverage,
     )
     with gk.show_progress():
-        values = pd.concat(
-            map(score, reading.stream(genotypes, known_markers=fitted.markers_.index))
-        )
+        values = pd.concat(map(score, reading.stream(genotypes, model=fitted)))
     write_table(ranked(values), output)
 
 

@@ -1,18 +1,22 @@
 """The options that say which records to use, and how."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property
 from itertools import chain
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, Option
 
 import gebvkit as gk
+from gebvkit.cli.genotypes import Encoding, Reading, is_given
 from gebvkit.errors import InputError
 
-MODEL, TABLE = "Model", "Reading the records"
+if TYPE_CHECKING:
+    from gebvkit.io.inputs import Inputs
+
+MODEL, TABLE, PEDIGREE = "Model", "Reading the records", "Reading the pedigree"
 
 
 @dataclass(kw_only=True)
@@ -35,16 +39,62 @@ class TableReading:
 
     sheet: Annotated[str | None, Option(help="A workbook's sheet.", rich_help_panel=TABLE)] = None
 
-    def read(self, path: Path) -> Any:
-        return gk.read_phenotypes(
-            path,
-            id_column=self.id_column,
-            missing=self.missing or (),
-            decimal=self.decimal,
-            separator=self.separator,
-            header_line=self.header_line,
-            sheet=self.sheet,
+    encoding: Encoding = None
+    pedigree: Annotated[
+        Path | None,
+        Option(
+            help="For pedigree models, and for families and generations.", rich_help_panel=PEDIGREE
+        ),
+    ] = None
+    pedigree_columns: Annotated[
+        str | None,
+        Option(help="Those of the id, sire and dam, as in id,sire,dam.", rich_help_panel=PEDIGREE),
+    ] = None
+    unknown_parent: Annotated[
+        list[str] | None, Option(help="A code for an unknown parent.", rich_help_panel=PEDIGREE)
+    ] = None
+    known_parent: Annotated[
+        list[str] | None,
+        Option(help="A parent that only looks like such a code.", rich_help_panel=PEDIGREE),
+    ] = None
+    pedigree_header_line: Annotated[
+        int | None, Option(help="The line of column names; 0 for none.", rich_help_panel=PEDIGREE)
+    ] = None
+    pedigree_sheet: Annotated[
+        str | None, Option(help="A workbook's sheet.", rich_help_panel=PEDIGREE)
+    ] = None
+
+    def read(
+        self,
+        reading: Reading,
+        genotypes: Path | None,
+        phenotypes: Path | None,
+        traits: Sequence[str] = (),
+        effects: Sequence[str] = (),
+        everyone: bool = True,
+        model: Any = None,
+    ) -> "Inputs":
+        """Unless `everyone` is wanted, only the individuals that have records are read."""
+        from gebvkit.io.inputs import Columns, read_inputs
+
+        layout = ("separator", "header_line", "sheet", "encoding")
+        return read_inputs(
+            (genotypes, reading.options(model=model)) if is_given(genotypes) else None,
+            (phenotypes, {name: getattr(self, name) for name in layout}) if phenotypes else None,
+            (self.pedigree, self._pedigree_options()) if self.pedigree else None,
+            Columns(self.id_column, traits, effects, self.missing or (), self.decimal),
+            everyone,
         )
+
+    def _pedigree_options(self) -> dict[str, Any]:
+        return {
+            "pedigree_columns": self.pedigree_columns,
+            "unknown_parent": self.unknown_parent or (),
+            "known_parent": self.known_parent or (),
+            "header_line": self.pedigree_header_line,
+            "sheet": self.pedigree_sheet,
+            "encoding": self.encoding,
+        }
 
 
 @dataclass(kw_only=True)
@@ -70,11 +120,9 @@ class Effects(TableReading):
         Literal["stop", "drop", "keep"],
         Option(help="For records that are far from all others.", rich_help_panel=MODEL),
     ] = "stop"
-    pedigree: Annotated[
-        Path | None,
-        Option(
-            help="For pedigree models, and for families and generations.", rich_help_panel=MODEL
-        ),
+    letter_case: Annotated[
+        Literal["keep", "ignore"] | None,
+        Option(help="Whether a and A are different levels of a factor.", rich_help_panel=MODEL),
     ] = None
     weight: Annotated[str | None, Option(help="A column of precisions.", rich_help_panel=MODEL)] = (
         None
@@ -89,19 +137,21 @@ class Records(Effects):
     phenotypes: Annotated[Path, Argument(help="A table of records, with a column of ids.")]
     trait: Annotated[list[str], Option(help="The column of a trait. Repeat it for several.")]
 
-    @cached_property
-    def table(self) -> Any:
-        return self.read(self.phenotypes)
+    def read_with(self, reading: Reading, genotypes: Path, everyone: bool = False) -> Any:
+        """Reads all inputs, each of which shows what the others hold, and gives the genotypes."""
+        effects = [*(self.fixed or ()), *(self.random or ()), *(self.covariate or ())]
+        effects += [self.weight] if self.weight else []
+        everyone = everyone or self.pedigree is not None
+        calls, self.table, self.ancestry = self.read(
+            reading, genotypes, self.phenotypes, self.trait, effects, everyone
+        )
+        return calls
 
     def number(self, name: str) -> Any:
         return gk.numeric_column(self.table, name, real=self.real or ())
 
     def factor(self, name: str) -> Any:
-        return gk.factor_column(self.table, name)
-
-    @cached_property
-    def ancestry(self) -> Any:
-        return gk.read_pedigree(self.pedigree) if self.pedigree else None
+        return gk.factor_column(self.table, name, letter_case=self.letter_case)
 
     @cached_property
     def traits(self) -> Any:

@@ -10,7 +10,10 @@ from numpy.typing import NDArray
 from scipy import sparse
 
 from gebvkit.data.ids import as_text
-from gebvkit.errors import InputError
+from gebvkit.errors import InputError, examples
+from gebvkit.runtime import notes
+
+_FEW_LEVELS = 4
 
 
 @dataclass(frozen=True)
@@ -74,6 +77,32 @@ def is_covariate(values: pd.Series) -> bool:
     return pd.api.types.is_numeric_dtype(values) and not pd.api.types.is_bool_dtype(values)
 
 
+def one_spelling(values: pd.Series, regardless: bool = False) -> pd.Series:
+    """Labels that differ only in letter case, as F and f do, take the commonest spelling.
+
+    Short codes of a factor with many levels may be meant to differ, so those stop the run.
+    """
+    if is_covariate(values) or isinstance(values.dtype, pd.CategoricalDtype):
+        return values
+    labels = pd.Series(values.value_counts().index, dtype=object)
+    folded = labels.map(lambda label: label.strip().casefold() if isinstance(label, str) else label)
+    varied = folded.duplicated(keep=False)
+    if not varied.any() or (folded.nunique() == 1 and not regardless):  # as in AA, Aa and aa
+        return values
+    worded = folded[varied].str.contains(r"[^\W\d]{3}").all()
+    shown = examples(sorted(labels[varied], key=str.casefold), 6)
+    if not (regardless or worded or folded.nunique() <= _FEW_LEVELS):
+        raise InputError(
+            f'"{values.name}" has levels that differ only in letter case: {shown}. Set the option '
+            '"letter_case" to ignore if they are the same, or to keep. In Python, factor_column '
+            "takes it."
+        )
+    notes.info(
+        f'In "{values.name}", labels that differ only in letter case are one level: {shown}.'
+    )
+    return values.map(dict(zip(labels, labels.groupby(folded).transform("first"), strict=True)))
+
+
 def encode(table: pd.DataFrame, columns: pd.DataFrame) -> sparse.csr_array:
     """The rows of `table` under the given columns. A level without a column gives a row of 0."""
     entries = [(np.empty(0), np.empty(0, int), np.empty(0, int))]
@@ -86,6 +115,8 @@ def encode(table: pd.DataFrame, columns: pd.DataFrame) -> sparse.csr_array:
             entries.append((centred, rows, np.full(len(rows), own[0])))
         else:
             codes = levels.get_indexer(factor_labels(values))
+            if (codes < 0).any() and (folded := levels.str.casefold()).is_unique:
+                codes = folded.get_indexer(factor_labels(values).str.casefold())
             known = codes >= 0
             entries.append((np.ones(known.sum()), rows[known], own[codes[known]]))
     data, *places = (np.concatenate(part) for part in zip(*entries, strict=True))

@@ -1,6 +1,7 @@
 """Where no alleles are named, allele frequencies are the only sign of a reversed coding."""
 
 import numpy as np
+from scipy.special import ndtr
 
 from gebvkit.data.centred import Floats
 from gebvkit.data.genotypes import Genotypes
@@ -9,6 +10,7 @@ from gebvkit.errors import InputError
 
 _FEWEST_MARKERS = 10
 _FEWEST_INDIVIDUALS = 20
+_FEWEST_CROSSINGS = 3
 
 
 def check_frequencies(
@@ -24,6 +26,10 @@ def check_frequencies(
         part[match.columns] for part in genotypes.calls.moments(np.ones(len(genotypes)))
     )
     their_means = np.where(match.swapped, genotypes.ploidy - their_means, their_means)
+    digits = genotypes.markers["other_allele"].dropna().isin(["0", "1", "2"])
+    if genotypes.source and digits.all():
+        both = np.array([means, their_means])[:, match.found & (observed > 0)] / genotypes.ploidy
+        _refuse_own_minor_alleles(both[0], both[1], n_reference, genotypes)
     doubtful = match.unnamed.sum() >= _FEWEST_MARKERS
     compared = (match.unnamed if doubtful else match.found) & (observed > 0) & (variances > 0)
     if compared.sum() < _FEWEST_MARKERS:
@@ -51,4 +57,23 @@ def check_frequencies(
             "The files may count opposite ones, or list "
             "the markers in another order. Export both alike or, if the populations really differ "
             'so much, set the option "trust_coding".'
+        )
+
+
+def _refuse_own_minor_alleles(
+    ours: Floats, theirs: Floats, n_reference: int, genotypes: Genotypes
+) -> None:
+    """Counting the minor allele of each file turns some markers round unseen. It shows in that no
+    frequency has crossed one half, where sampling alone would have taken several over."""
+    ours, theirs = ours[ours != 0.5], theirs[ours != 0.5]
+    sides = np.sign(np.append(ours, theirs) - 0.5)
+    if {-1, 1} <= set(sides) or np.allclose(ours, theirs):
+        return
+    spread = np.sqrt(0.25 / (genotypes.ploidy or 2) * (1 / n_reference + 1 / len(genotypes)))
+    if ndtr(-np.abs(ours - 0.5) / spread).sum() > _FEWEST_CROSSINGS:
+        raise InputError(
+            f"{genotypes.source} and the training file each seem to count their own minor allele, "
+            "as plink --recode 12 does, so markers near a frequency of one half may be reversed. "
+            "Export both with the alleles' names, or from one file. If they do count the same "
+            'alleles, set the option "trust_coding".'
         )

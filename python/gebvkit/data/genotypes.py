@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import ArrayLike, NDArray
 
 import gebvkit._core as _core
+from gebvkit.data.doses import refuse_other_than_doses
 from gebvkit.data.ids import as_ids, as_text
 from gebvkit.display import as_html
 from gebvkit.errors import InputError, examples
@@ -15,7 +16,6 @@ from gebvkit.runtime import job
 
 ALLELES = ["counted_allele", "other_allele"]
 Picked = Literal["by position", "by id or mask"] | None
-_MISSING_CODES = (-999, -127, -99, -9, -1, 5, 9)
 
 
 class Genotypes:
@@ -32,6 +32,9 @@ class Genotypes:
         ploidy: int | None,
         source: str | None = None,
         picked: Picked = None,
+        *,
+        coding: str | None = None,
+        family: pd.DataFrame | None = None,
     ) -> None:
         """For readers. Use `read_genotypes` or `from_array`."""
         if calls.shape != (len(samples), len(markers)):
@@ -41,6 +44,7 @@ class Genotypes:
             )
         self._calls, self._samples, self._markers, self._ploidy = calls, samples, markers, ploidy
         self._source, self._picked = source, picked
+        self._coding, self._family = coding, family
 
     @classmethod
     def from_array(
@@ -70,8 +74,11 @@ class Genotypes:
             markers = pd.DataFrame(index=pd.RangeIndex(values.shape[1]))
         elif not isinstance(markers, pd.DataFrame):
             markers = pd.DataFrame(index=as_text(pd.Index(markers)))
+        table = marker_table(markers)
+        if not calls.packed:
+            refuse_other_than_doses(values, sample_ids, table.index, ploidy)
         ploidy = (ploidy or 2) if calls.packed and ploidy != 1 else _checked_ploidy(values, ploidy)
-        return cls(calls, _labels(sample_ids, "id"), marker_table(markers), ploidy)
+        return cls(calls, _labels(sample_ids, "id"), table, ploidy)
 
     @classmethod
     def of_ids(cls, ids: pd.Index) -> "Genotypes":
@@ -99,6 +106,16 @@ class Genotypes:
         return self._source
 
     @property
+    def coding(self) -> str | None:
+        """How a table's numbers stood for copies, if they were read from one."""
+        return self._coding
+
+    @property
+    def family(self) -> pd.DataFrame | None:
+        """`family`, `sire`, `dam` and `sex` ("M" or "F"), if they were read from a PLINK file."""
+        return None if self._family is None else self._family.copy(deep=False)
+
+    @property
     def picked(self) -> Picked:
         """How the rows were last selected, if they were."""
         return self._picked
@@ -121,7 +138,9 @@ class Genotypes:
 
     @property
     def markers(self) -> pd.DataFrame:
-        """`chromosome`, `position`, `counted_allele` and `other_allele`, indexed by marker id."""
+        """`chromosome`, `position`, `counted_allele` and `other_allele`, indexed by marker id.
+
+        There is also `centimorgans` if the file gave them."""
         return self._markers.copy(deep=False)
 
     def without_ids(self) -> "Genotypes":
@@ -151,14 +170,25 @@ class Genotypes:
     def __getitem__(self, key: Any) -> "Genotypes":
         row_key, column_key = (*key, ...)[:2] if isinstance(key, tuple) else (key, ...)
         calls, samples, markers, picked = self._calls, self._samples, self._markers, self._picked
+        family = self._family
         with job():
             if (columns := _positions(column_key, markers.index)) is not None:
                 calls, markers = calls.select_columns(columns), markers.iloc[columns]
             if (rows := _positions(row_key, samples)) is not None:
                 calls, samples = calls.select_rows(rows), samples[rows]
+                family = None if family is None else family.iloc[rows]
                 numbered = isinstance(row_key, slice) or np.asarray(row_key).dtype.kind in "iu"
                 picked = "by position" if numbered else "by id or mask"
-        return Genotypes(calls, samples, markers, self._ploidy, self._source, picked)
+        return Genotypes(
+            calls,
+            samples,
+            markers,
+            self._ploidy,
+            self._source,
+            picked,
+            coding=self._coding,
+            family=family,
+        )
 
     def __repr__(self) -> str:
         form = "packed" if self._calls.packed else "dense"
@@ -176,6 +206,8 @@ def marker_table(given: pd.DataFrame) -> pd.DataFrame:
     table = given.reindex(columns=["chromosome", "position", *ALLELES])
     table = table.astype(dict.fromkeys(["chromosome", *ALLELES], "str"))
     table["position"] = table["position"].fillna(0).astype(np.int64)
+    if "centimorgans" in given and given["centimorgans"].fillna(0).any():
+        table["centimorgans"] = given["centimorgans"].astype(float)
     table.index = _labels(table.index, "marker")
     if table.index.has_duplicates:
         repeated = table.index[table.index.duplicated()].unique()
@@ -211,14 +243,6 @@ def _checked_ploidy(values: NDArray[Any], ploidy: int | None) -> int | None:
             f"with ploidy {ploidy} values must lie from 0 to {ploidy}, but they run from {low:g} "
             f"to {high:g}. Write missing calls as NaN."
         )
-    for code in {low, high}.intersection(_MISSING_CODES):
-        if (code != -1 or high == 2) and (
-            np.isin(values, (0, 1, 2, code)) | np.isnan(values)
-        ).all():
-            raise InputError(
-                f"the genotypes are 0, 1, 2 and {code:g}, which looks like a code for missing "
-                "calls. Write those as NaN."
-            )
     return None
 
 

@@ -21,6 +21,11 @@ def ids_of(data: object) -> pd.Index | None:
     return as_ids(row_labels(data))
 
 
+def loosely(ids: pd.Index) -> pd.Index:
+    """The same for ids that differ only in letter case, spaces, leading zeros or Unicode form."""
+    return ids.str.normalize("NFC").str.strip().str.casefold().str.lstrip("0")
+
+
 def as_text(labels: pd.Index) -> pd.Index:
     """Labels as text. A whole number is written the same whether it is an integer or a float."""
     if pd.api.types.is_float_dtype(labels.dtype):

@@ -7,10 +7,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gebvkit.data.genotypes import Genotypes
-from gebvkit.data.ids import as_ids, as_text, ids_of, row_labels
+from gebvkit.data.ids import as_ids, as_text, ids_of, loosely, row_labels
 from gebvkit.errors import InputError, examples
 
 Rows = NDArray[np.intp]
+
+_OTHER_IDS = (
+    '\n  If the ids are in another column, set the option "id_column", or give read_phenotypes '
+    'the genotypes as known_ids. If they look garbled, set the option "encoding".'
+)
 
 
 def align(genotypes: Any, y: Any) -> tuple[Any, Any]:
@@ -48,7 +53,7 @@ def find_rows(wanted: pd.Index, offered: pd.Index, wanted_name: str, offered_nam
         raise InputError(
             f"no id in {wanted_name} matches {offered_name}.\n  {wanted_name} have "
             f"{examples(wanted)}; {offered_name} have {examples(offered)}."
-            + spelling_hint(wanted, offered)
+            + (spelling_hint(wanted, offered) or _OTHER_IDS)
         )
     return rows
 
@@ -57,8 +62,8 @@ def spelling_hint(unmatched: pd.Index, offered: pd.Index) -> str:
     """A line of a message, if ids that do not match would with another spelling."""
     if unmatched.str.lstrip("0").isin(offered.str.lstrip("0")).any():
         return "\n  A spreadsheet may have removed leading zeros."
-    if unmatched.str.strip().str.casefold().isin(offered.str.strip().str.casefold()).any():
-        return "\n  They differ in letter case or spaces."
+    if loosely(unmatched).isin(loosely(offered)).any():
+        return "\n  They differ in letter case, spaces or the coding of accents."
     return ""
 
 

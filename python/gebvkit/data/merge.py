@@ -54,7 +54,11 @@ def merge(batches: Sequence[Genotypes]) -> Genotypes:
             placements.append(markers.place(batch, rows, individuals))
             individuals = rows.max(initial=individuals - 1) + 1
         calls = _merged_calls(placements, len(samples), len(markers.table))
-    return Genotypes(calls, samples, markers.with_alleles(), first.ploidy, "the merged batches")
+    families = [batch.family for batch in batches if batch.family is not None]
+    family = pd.concat(families).groupby(level=0).first().reindex(samples) if families else None
+    return Genotypes(
+        calls, samples, markers.with_alleles(), first.ploidy, "the merged batches", family=family
+    )
 
 
 @dataclass(frozen=True)

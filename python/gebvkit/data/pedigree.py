@@ -13,6 +13,7 @@ import gebvkit._core as _core
 from gebvkit.data.generations import infer_generations
 from gebvkit.data.ids import as_text
 from gebvkit.data.join import spelling_hint
+from gebvkit.data.placeholders import without_placeholders
 from gebvkit.errors import InputError, examples
 from gebvkit.runtime import job
 
@@ -23,11 +24,19 @@ class Pedigree:
     """Individuals and their parents, with parents first. Immutable.
 
     `table` is indexed by id and has the columns `sire` and `dam`, missing or "0" where unknown.
+    `unknown_parent` adds further codes for that, and usual ones such as "UNK" need no listing.
+    `known_parent` names real parents that only look like a code.
     Rows may come in any order, a parent needs no row of its own, and selfing is allowed.
     """
 
-    def __init__(self, table: pd.DataFrame) -> None:
-        parents = _checked_parents(table)
+    def __init__(
+        self,
+        table: pd.DataFrame,
+        unknown_parent: Iterable[str] = (),
+        known_parent: Iterable[str] = (),
+    ) -> None:
+        parents = _checked_parents(table, as_text(pd.Index(unknown_parent)))
+        parents = without_placeholders(parents, as_text(pd.Index(known_parent)))
         founders = pd.Index(parents.to_numpy().ravel(), dtype="str").dropna().unique()
         unlisted = founders.difference(parents.index)
         if hint := spelling_hint(unlisted, parents.index):
@@ -117,12 +126,12 @@ class Pedigree:
         return f"<Pedigree: {len(self):,} individuals in {self._depth.max() + 1} generations>"
 
 
-def _checked_parents(table: pd.DataFrame) -> pd.DataFrame:
+def _checked_parents(table: pd.DataFrame, codes: pd.Index) -> pd.DataFrame:
     if not isinstance(table, pd.DataFrame) or not set(PARENTS) <= set(table.columns) or table.empty:
         raise InputError('a pedigree is a table indexed by id, with the columns "sire" and "dam".')
     ids = as_text(table.index).rename("id")
     parents = pd.DataFrame({name: as_text(pd.Index(table[name])) for name in PARENTS}, ids)
-    parents = parents.mask(parents.isin(["0", ""]))
+    parents = parents.mask(parents.isin(["0", "", *codes]))[~ids.isin(codes)]
     parents = parents[~parents.reset_index().duplicated().to_numpy()]
     if parents.index.has_duplicates:
         id_ = parents.index[parents.index.duplicated()][0]

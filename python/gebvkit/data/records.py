@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sklearn.utils import column_or_1d
 
 from gebvkit.data.centred import Floats
-from gebvkit.data.design import Design, factor_labels, is_covariate
+from gebvkit.data.design import Design, factor_labels, is_covariate, one_spelling
 from gebvkit.data.genotypes import Genotypes, as_genotypes
 from gebvkit.data.ids import as_ids, ids_of
 from gebvkit.data.join import Rows, columns_for, find_rows, require_chosen_order, spelling_hint
@@ -53,6 +53,11 @@ def training_problem(
         raise InputError("the genotypes have no markers.")
     records, attributes = _record_series(y), getattr(y, "attrs", {})
     require_chosen_order(genotypes, records)
+    if isinstance(records.name, str) and records.name in genotypes.markers.index:
+        raise InputError(
+            f'the trait "{records.name}" is also one of the markers, and would predict itself. '
+            'Drop that column, or add it to the option "not_calls".'
+        )
     offered, source = genotypes.samples, _named("the genotypes", genotypes.source)
     by_relatives = relatives is not None and (ids_of(records) is not None or X is None)
     if relatives is not None and by_relatives:
@@ -190,7 +195,8 @@ def _record_series(y: Any) -> pd.Series:
 def _optional_columns(labels: pd.Index, table: Any, name: str) -> pd.DataFrame:
     if table is None:
         return pd.DataFrame(index=pd.RangeIndex(len(labels)))
-    return columns_for(labels, table, name)
+    columns = columns_for(labels, table, name)
+    return columns.assign(**{name: one_spelling(values) for name, values in columns.items()})
 
 
 def _one_column(labels: pd.Index, column: Any, name: str) -> pd.Series:

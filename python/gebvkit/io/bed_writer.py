@@ -15,7 +15,7 @@ _CHUNK_BYTES = 1 << 22
 
 
 def write_bed(genotypes: Genotypes, path: FilePath) -> None:
-    """Writes PATH.bed, .bim and .fam, with the counted allele as A1, and no parents or sexes."""
+    """Writes PATH.bed, .bim and .fam, with the counted allele as A1."""
     if 0 in genotypes.shape:
         raise InputError("there are no genotypes to write.")
     if not genotypes.calls.packed or genotypes.ploidy != 2:
@@ -33,10 +33,13 @@ def write_bed(genotypes: Genotypes, path: FilePath) -> None:
     alleles = markers[["counted_allele", "other_allele"]].fillna("0").to_numpy()
     prefix = str(path).removesuffix(".bed")
     with atomic_set(f"{prefix}.bed", f"{prefix}.bim", f"{prefix}.fam") as (bed, bim, fam):
-        fam.write("".join(f"{id_} {id_} 0 0 0 -9\n" for id_ in samples).encode())
-        rows = zip(chromosomes, ids, markers["position"], alleles, strict=True)
+        fam.write(_fam_lines(samples, genotypes.family).encode())
+        centimorgans = markers.reindex(columns=["centimorgans"])["centimorgans"].fillna(0)
+        rows = zip(chromosomes, ids, centimorgans, markers["position"], alleles, strict=True)
         bim.write(
-            "".join(f"{c}\t{id_}\t0\t{at}\t{a}\t{b}\n" for c, id_, at, (a, b) in rows).encode()
+            "".join(
+                f"{c}\t{id_}\t{cm:.10g}\t{at}\t{a}\t{b}\n" for c, id_, cm, at, (a, b) in rows
+            ).encode()
         )
         bed.write(_MARKER_MAJOR_HEADER)
         for block in blocks(p, 1 + _CHUNK_BYTES // n):
@@ -46,3 +49,16 @@ def write_bed(genotypes: Genotypes, path: FilePath) -> None:
             records = (~codes & 0xAA) | ((~codes >> 1 ^ codes) & 0x55)
             records[:, -1] &= 0xFF >> 2 * (-n % 4)
             bed.write(records.tobytes())
+
+
+def _fam_lines(samples: pd.Index, family: pd.DataFrame | None) -> str:
+    known = (
+        pd.DataFrame(index=samples, columns=["family", "sire", "dam", "sex"])
+        if family is None
+        else family
+    )
+    known = known.assign(sex=known["sex"].map({"M": "1", "F": "2"})).astype(object).fillna("")
+    return "".join(
+        f"{group or id_} {id_} {sire or 0} {dam or 0} {sex or 0} -9\n"
+        for id_, (group, sire, dam, sex) in zip(samples, known.to_numpy(), strict=True)
+    )

@@ -1,4 +1,4 @@
-"""BLUPF90's SNP files: an id, then one unbroken string of calls. Markers have no names."""
+"""BLUPF90's and FImpute's SNP files: an id, then one unbroken string of calls without names."""
 
 import re
 
@@ -6,36 +6,48 @@ import numpy as np
 import pandas as pd
 
 import gebvkit._core as _core
-from gebvkit.data.genotypes import Genotypes, marker_table
+from gebvkit.data.genotypes import marker_table
 from gebvkit.errors import InputError
-from gebvkit.io.builder import CallsBuilder
+from gebvkit.io.body import Body
 from gebvkit.io.labels import sample_ids
-from gebvkit.io.text import FilePath, open_text
+from gebvkit.io.lines import Head
+from gebvkit.io.store import CallsBuilder, GenotypeFile
+from gebvkit.io.text import Source
 
-LINE = re.compile(r"\s*\S+\s+(\d{4,}|(\d\.\d+){2,})\s*")
-_COPIES = np.array([[0, 1, 2, np.nan, np.nan, np.nan]], np.float32)  # 5 is missing
+_STRING = re.compile(r"[0-5]{4,}|(\d\.\d+){2,}")
+# FImpute writes its phased heterozygotes as 3 and 4. Both write a missing call as 5.
+_COPIES = np.array([[0, 1, 2, 1, 1, np.nan]], np.float32)
 
 
-def read_blupf90(path: FilePath) -> Genotypes:
-    builder, ids, length = CallsBuilder(path, columns_are_markers=False), [], None
-    with open_text(path) as file:
-        for number, line in enumerate(file, 1):
-            if not (fields := line.split()):
-                continue
-            length = length or len(fields[-1])
-            if len(fields) != 2 or len(fields[1]) != length or (calls := _calls(fields[1])) is None:
+def first_string(head: Head) -> int | None:
+    """The first row of calls, if this is such a file. FImpute's has a header."""
+    for k, row in enumerate(head.rows[:2]):
+        width = 3 if k and "chip" in map(str.lower, head.rows[0].cells) else 2
+        if len(row.names) == width and _STRING.fullmatch(row.names[-1]):
+            return k
+    return None
+
+
+def read_strings(source: Source, head: Head, first: int) -> GenotypeFile:
+    line, (*leading, string) = head.rows[first].line, head.rows[first].names
+    builder = CallsBuilder(source, columns_are_markers=False)
+    ids: list[str] = []
+    digits = b"012345" if len(leading) > 1 else b"0125"
+    for chunk in Body(source, line - 1, head.separator, len(leading), 1):
+        for number, text in zip(chunk.numbers, chunk.column(len(leading)), strict=True):
+            if len(text) != len(string) or (calls := _calls(text, digits)) is None:
                 raise InputError(
-                    f"{path}: line {number} is not an id and {length} characters of 0, 1, 2 and 5, "
-                    "or of doses up to 2. The file may have been cut or edited."
+                    f"{source}: line {number} is not an id and {len(string)} characters of "
+                    f"{', '.join(digits.decode())}, or of doses up to 2. The file may have been "
+                    "cut or edited, or hold several chips, which must be imputed to one."
                 )
-            ids.append(fields[0])
             builder.add(calls)
-    stored = builder.finish()
-    markers = marker_table(pd.DataFrame(index=pd.RangeIndex(stored.shape[1])))
-    return Genotypes(stored, sample_ids(ids, path), markers, 2, str(path))
+        ids.extend(chunk.column(0))
+    markers = marker_table(pd.DataFrame(index=pd.RangeIndex(string.count(".") or len(string))))
+    return GenotypeFile(str(source), builder.finish(), sample_ids(ids, source), markers)
 
 
-def _calls(text: str) -> _core.Calls | None:
+def _calls(text: str, digits: bytes) -> _core.Calls | None:
     if "." in text:
         doses = re.findall(r"\d\.\d+?(?=\d\.|$)", text)
         if sum(map(len, doses)) != len(text) or len(set(map(len, doses))) > 1:
@@ -43,7 +55,7 @@ def _calls(text: str) -> _core.Calls | None:
         values = np.array(doses, dtype=np.float32)
         return _core.Calls.from_array(values[:, None]) if values.max() <= 2 else None
     data = text.encode()
-    if data.translate(None, b"0125"):
+    if data.translate(None, digits):
         return None
-    digits = np.frombuffer(data, np.uint8).astype(np.uint32) - ord("0")
-    return _core.calls_from_cells(digits[None], _COPIES, True)
+    codes = np.frombuffer(data, np.uint8).astype(np.uint32) - ord("0")
+    return _core.calls_from_cells(codes[None], _COPIES, True)

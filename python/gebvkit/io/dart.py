@@ -2,81 +2,74 @@
 
 import re
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
-import gebvkit._core as _core
-from gebvkit.data.centred import blocks
-from gebvkit.data.genotypes import Genotypes
+from gebvkit.data.centred import Floats
+from gebvkit.data.genotypes import ALLELES
 from gebvkit.errors import InputError
-from gebvkit.io.builder import BLOCK_CALLS, CallsBuilder
-from gebvkit.io.doses import read_doses
-from gebvkit.io.labels import allele_columns, named_markers, sample_ids, whole_numbers
 from gebvkit.io.options import ReadOptions
-from gebvkit.io.text import FilePath
-from gebvkit.io.wide import Body, Line
+from gebvkit.io.store import GenotypeFile, recoded
+from gebvkit.io.text import Source
+from gebvkit.io.wide_table import Outline, WideTable
 
+_ALLELE_ID = re.compile(r"\d+\|F\|\d")
 _SUBSTITUTION = re.compile(r"([ACGT])>([ACGT])$")
 
 
-def read_dart(path: FilePath, lines: list[Line], options: ReadOptions) -> Genotypes:
+def is_dart(outline: Outline) -> bool:
+    headed = {"alleleid", "cloneid", "*"} & {row.cells[0].lower() for row in outline.headers}
+    return bool(headed) or any(map(_ALLELE_ID.match, outline.rows[0].cells[:3]))
+
+
+def read_dart(source: Source, outline: Outline, options: ReadOptions) -> GenotypeFile:
     """SNPs count the alternative allele, SilicoDArT presence as 2, and DArTag the reference."""
-    header, *rows = [line for line in lines if line.fields()[0] != "*"] or [lines[-1]]
-    leading = 1 + max(k for k, cell in enumerate(lines[0].fields()) if cell == "*")
-    names = header.names()
-    described = [name.lower() for name in names[:leading]]
-    body = Body(
-        path, header.number, header.separator, leading, len(names) - leading, marker_per_line=True
+    names, first = [name.lower() for name in outline.names], outline.rows[0].cells
+    changes = (
+        names.index("snp")
+        if "snp" in names
+        else next((k for k in range(3) if _ALLELE_ID.match(first[k % len(first)])), None)
     )
-    columns: dict[str, object] = {}
-    if "snp" in described and rows:
-        two_rows = not "".join(rows[0].fields()[described.index("snp") :][:1])
-        table = read_doses(
-            body, options, {"0": 0, "1": 1} if two_rows else {"0": 0, "1": 2, "2": 1}
+    options = replace(
+        options,
+        marker_column=options.marker_column
+        or outline.names[changes or 0 if "snp" not in names else 0],
+    )
+    stars = sum(row.cells[0] == "*" for row in outline.headers)
+    if changes is None and names[0] == "markerid":  # the row of names holds DArT's own numbers
+        options = replace(options, coding=options.coding or "0/1/2")
+        return WideTable(source, outline, options).read(marker_per_line=True, header=stars - 1)
+    paired = changes is not None and (not first[changes] or "|0--" in first[changes])
+    coding = "0/1" if paired or changes is None else "0/2/1"
+    table = WideTable(source, outline, replace(options, coding=options.coding or coding, ploidy=2))
+    file = table.read(marker_per_line=True, header=-1)
+    if changes is None:
+        return replace(
+            file,
+            markers=file.markers.assign(counted_allele="present", other_allele="absent"),
+            coding=None,
         )
-        changes = table.leading[described.index("snp")]
-        if two_rows:
-            if len(changes) % 2 or changes[::2].any() or not changes[1::2].all():
-                raise InputError(
-                    f"{path}: its rows do not pair up as reference and SNP. It may have been cut."
-                )
-            table, changes = (
-                table._replace(
-                    calls=_from_presence(table.calls, path), leading=table.leading[:, 1::2]
-                ),
-                changes[1::2],
-            )
-        other, counted = np.array(
-            [
-                found.groups() if (found := _SUBSTITUTION.search(change)) else (".", ".")
-                for change in changes
-            ],
-            dtype=object,
-        ).T
-        columns = allele_columns(counted, other)
-    elif described[0] == "markerid":
-        table = read_doses(body, replace(options, coding="0/1/2"))
-    else:
-        table = read_doses(body, options, {"0": 0, "1": 2})
-        columns = {"counted_allele": "present", "other_allele": "absent"}
-    for name, values in reversed(list(zip(described, table.leading, strict=True))):
-        if name.startswith("chrompos"):
-            columns["position"] = whole_numbers(values, path)
-        elif name.startswith("chrom"):
-            columns["chromosome"] = values
-    markers = named_markers(table.leading[0], columns, path)
-    return Genotypes(
-        table.calls, sample_ids(names[leading:], path), markers, table.ploidy, str(path)
+    texts = table.survey.texts[changes][table.survey.lines]
+    found = [
+        match.groups()[::-1] if (match := _SUBSTITUTION.search(t)) else (np.nan,) * 2 for t in texts
+    ]
+    markers = file.markers
+    markers[ALLELES] = np.array(found, dtype=object)
+    file = replace(file, markers=markers.astype(dict.fromkeys(ALLELES, "str")), coding=None)
+    if not paired:
+        return file
+    reference = np.array([not text or "|0--" in text for text in texts])
+    if len(texts) % 2 or not reference[::2].all() or reference[1::2].any():
+        raise InputError(
+            f"{source}: its rows do not pair up as reference and SNP. It may have been cut."
+        )
+    return replace(
+        file, markers=file.markers[1::2], convert=partial(recoded, change=_from_presence)
     )
 
 
-def _from_presence(pairs: _core.Calls, path: FilePath) -> _core.Calls:
-    """Columns say in turn whether the reference and the alternative allele were seen."""
-    builder, order = CallsBuilder(path), np.arange(pairs.shape[1])
-    for block in blocks(len(order), 2 * (1 + BLOCK_CALLS // pairs.shape[0])):
-        presence = pairs.select_columns(order[block]).decode().T
-        reference, alternative = presence[::2], presence[1::2]
-        builder.add_values(
-            np.where(reference + alternative > 0, 1 + alternative - reference, np.nan)
-        )
-    return builder.finish()
+def _from_presence(pairs: Floats) -> Floats:
+    """Columns say in turn, by 0 or 2, whether the reference and the other allele were seen."""
+    reference, alternative = pairs[:, ::2] / 2, pairs[:, 1::2] / 2
+    return np.where(reference + alternative > 0, 1 + alternative - reference, np.nan)

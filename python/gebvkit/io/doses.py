@@ -1,137 +1,102 @@
-"""Calls that are written as numbers, and what those numbers mean."""
+"""Calls that are written as numbers."""
 
 import math
-from collections.abc import Set
 from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
-import gebvkit._core as _core
+from gebvkit.data.doses import LARGEST_DOSE, missing_codes
 from gebvkit.errors import InputError, examples
-from gebvkit.io.builder import CallsBuilder
-from gebvkit.io.options import ReadOptions
-from gebvkit.io.tables import MISSING_WORDS
-from gebvkit.io.text import FilePath
-from gebvkit.io.wide import Body, Chunk, Table
+from gebvkit.io.survey import MISSING, Survey
 from gebvkit.runtime import notes
 
-_MISSING = MISSING_WORDS | {"-", "--", "n", "nc"}
-_LARGEST_PLOIDY = 12
+NO_DOSE = frozenset({MISSING, "-", "--", "N", "NN", "*", "./."})
+_STRAY = 0.5
+"""Imputation lets doses stray less than this outside their range."""
 
 
 @dataclass(frozen=True)
 class Coding:
-    """copies = (number + offset) x scale"""
-
-    offset: int = 0
-    scale: int = 1
-    missing: frozenset[float] = frozenset()
-    ploidy: int = 2
+    name: str
+    missing: frozenset[float]
+    ploidy: int
 
     def copies(self, numbers: NDArray[np.float64]) -> NDArray[np.float32]:
         known = np.where(np.isin(numbers, list(self.missing)), np.nan, numbers)
-        return ((known + self.offset) * self.scale).clip(-1, 1e6).astype(np.float32)
+        copies = (known + (self.name == "-1/0/1")) * (self.ploidy if self.name == "0/1" else 1)
+        return copies.clip(-1e6, 1e6).astype(np.float32)
 
 
-def settle(seen: Set[float], options: ReadOptions, path: FilePath) -> Coding:
-    """The one coding that fits. In `seen`, a fraction is the middle of its unit interval."""
-    ploidy, doses = options.ploidy, {value for value in seen if value > -9 or value % 1}
-    for code in (5, 9, 99):  # a code lies beyond a gap that real doses would fill
-        if code > (ploidy or 0) and not any(
-            code - 2 <= v < code or code < v < code + 2 for v in doses
-        ):
-            doses.discard(code)
-    low, high = min(doses, default=0), max(doses, default=0)
-    coding = options.coding or ("0/1/2" if ploidy else None)
-    shown = f"{path} has calls from {math.floor(low)} to {math.ceil(high)}"
-    if coding is None and high <= 1 and len(doses) > 1:
-        if low >= 0:
+def dose_of(kind: str) -> float | None:
+    with suppress(ValueError):
+        return float(kind)
+    return None
+
+
+def settle(survey: Survey) -> Coding:
+    """The one coding that fits the table. What a model remembers decides only between several."""
+    options, model = survey.options, survey.options.model
+    if wrong := [kind for kind in survey.totals if dose_of(kind) is None and kind not in NO_DOSE]:
+        raise survey.refusal(
+            wrong,
+            "which is not a dose. Correct it or, if it means no call, "
+            'set the option "missing_calls"',
+        )
+    seen = {
+        dose: survey.examples[kind] for kind in survey.totals if (dose := dose_of(kind)) is not None
+    }
+    coding, ploidy = "0/1/2" if options.spelt else options.coding, options.ploidy
+    remembered = getattr(model, "coding_", None)
+    if ploidy is None and model is not None and (model.ploidy_ or 2) > 2:
+        ploidy = model.ploidy_
+    missing = missing_codes(seen.keys(), ploidy) - ({-1} if coding == "-1/0/1" else set())
+    if coding in ("0/1/2", "0/1"):
+        missing |= seen.keys() & {-1}
+    doses = seen.keys() - missing
+    least, most = min(doses, default=0), max(doses, default=0)
+    low, high = math.ceil(least - _STRAY), math.floor(most + _STRAY - 1e-9)
+    high += most % 1 == _STRAY
+    shown = f"{survey.source} has calls from {seen.get(least)} to {seen.get(most)}"
+    if coding is None and high <= 1:
+        coding = _small_range(doses, low, remembered, options.ploidy, shown)
+    coding = coding or "0/1/2"
+    if ploidy is None and coding == "0/1/2" and high > 2:
+        ploidy = high
+        if high % 2 or high > LARGEST_DOSE or not any(high - 1 <= v < high for v in doses):
             raise InputError(
-                f'{shown}. If 1 is a homozygote set the option "coding" to 0/1, and if it is a '
-                "heterozygote to 0/1/2."
+                f'{shown}. If {seen[most]} is a dose set the option "ploidy", and if it is missing '
+                'set "missing_calls".'
             )
-        if doses == {-1, 0, 1}:
+    ploidy = ploidy or (model.ploidy_ if model is not None and coding == remembered else None) or 2
+    bottom, top = {"0/1/2": (0, ploidy), "-1/0/1": (-1, ploidy - 1), "0/1": (0, 1)}[coding]
+    if low < bottom or high > top:
+        raise InputError(
+            f"{shown}, which do not fit the coding {coding} at ploidy {ploidy}. Check the options "
+            '"coding", "ploidy" and "missing_calls".'
+        )
+    if missing:
+        notes.info(f"{examples(seen[code] for code in sorted(missing))} taken as missing calls.")
+    return Coding(coding, frozenset(missing), ploidy)
+
+
+def _small_range(
+    doses: set[float], low: int, remembered: str | None, ploidy: int | None, shown: str
+) -> str:
+    """The coding of numbers that go no higher than 1."""
+    if low < 0:
+        if doses == {-1, 0, 1} and remembered != "-1/0/1":
             raise InputError(
                 f'{shown}. If -1 is a homozygote set the option "coding" to -1/0/1, and if it is '
                 'missing set "missing_calls".'
             )
-        coding = "-1/0/1"
-    if coding != "-1/0/1" and -0.5 not in doses:
-        doses.discard(-1)
-    if ploidy is None and coding != "0/1" and high > 2:
-        ploidy = math.ceil(high)
-        if ploidy % 2 or ploidy > _LARGEST_PLOIDY or not any(high - 1 <= v < high for v in doses):
-            raise InputError(
-                f'{shown}. If {high:g} is a dose set the option "ploidy", and if it is missing set '
-                '"missing_calls". Columns that are not calls must be removed.'
-            )
-    ploidy = ploidy or 2
-    result = Coding(
-        int(coding == "-1/0/1"), ploidy if coding == "0/1" else 1, frozenset(seen - doses), ploidy
+        return "-1/0/1"
+    if 0.5 in doses and doses <= {0, 0.5, 1}:
+        return "0/1"
+    if remembered or ploidy or len(doses) < 2:
+        return remembered or "0/1/2"
+    raise InputError(
+        f'{shown}. If 1 is a homozygote set the option "coding" to 0/1, and if it is a '
+        "heterozygote to 0/1/2."
     )
-    if any(not 0 <= (value + result.offset) * result.scale <= ploidy for value in doses):
-        raise InputError(
-            f"{shown}, which do not fit the coding {coding or '0/1/2'} at ploidy {ploidy}. Check "
-            'the options "coding", "ploidy" and "missing_calls".'
-        )
-    return result
-
-
-def read_doses(body: Body, options: ReadOptions, fixed: dict[str, float] | None = None) -> Table:
-    """`fixed` gives the copies for each word, in a format that allows no others.
-
-    Otherwise calls are packed under the coding that fits so far. The file is read again in the rare
-    case that its later numbers settle on another.
-    """
-    seen: set[float] = set()
-    coding, read_as = Coding(), {}
-    for final in (False, True):
-        builder, leading = CallsBuilder(body.path, body.marker_per_line), []
-        for chunk in body.chunks(numbering_for_each=True):
-            numbers = _numbers(chunk, options, fixed)
-            whole = np.floor(numbers[~np.isnan(numbers)])
-            kinds = np.unique(np.where(whole == numbers[~np.isnan(numbers)], whole, whole + 0.5))
-            if not (final or fixed):
-                seen.update(kinds.tolist())
-                with suppress(InputError):
-                    coding = settle(seen, options, body.path)
-                read_as[coding] = np.array(sorted(seen))
-            builder.add(_core.calls_from_cells(chunk.cells, coding.copies(numbers)[None], True))
-            leading.append(chunk.leading)
-        coding = coding if fixed else settle(seen, options, body.path)
-        if all(
-            np.array_equal(c.copies(v), coding.copies(v), equal_nan=True)
-            for c, v in read_as.items()
-        ):
-            break
-    if coding.missing:
-        notes.info(
-            f"{examples(f'{code:g}' for code in sorted(coding.missing))} taken as missing calls."
-        )
-    return Table(builder.finish(), np.concatenate(leading).T, coding.ploidy, {})
-
-
-def _numbers(
-    chunk: Chunk, options: ReadOptions, fixed: dict[str, float] | None
-) -> NDArray[np.float64]:
-    declared = options.missing_words
-    codes = {as_number(word) for word in declared}
-    numbers = np.full(len(chunk.words), np.nan)
-    for k, word in enumerate(chunk.words):
-        number = as_number(word) if fixed is None else fixed.get(word)
-        if number is not None:
-            numbers[k] = np.nan if number in codes else number
-        elif word.lower() not in _MISSING | declared:
-            raise chunk.refusal(
-                k, 'which is not a dose. If it is missing, set the option "missing_calls"'
-            )
-    return numbers
-
-
-def as_number(word: str) -> float | None:
-    with suppress(ValueError):
-        if math.isfinite(number := float(word.replace(",", "."))) and "_" not in word:
-            return number
-    return None

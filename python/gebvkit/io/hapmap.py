@@ -1,43 +1,33 @@
-"""HapMap files, in one letter or two."""
+"""HapMap files, in one letter or two, or as numbers."""
 
 import numpy as np
-from numpy.typing import NDArray
 
-from gebvkit.data.genotypes import Genotypes
+from gebvkit.io.body import Body
+from gebvkit.io.calls import pack
 from gebvkit.io.labels import named_markers, sample_ids, whole_numbers
-from gebvkit.io.letters import Call, letter_call, read_letters
+from gebvkit.io.letters import HETEROZYGOTE, Call
+from gebvkit.io.lines import Row
 from gebvkit.io.options import ReadOptions
-from gebvkit.io.text import FilePath
-from gebvkit.io.wide import Body, Chunk, Line
+from gebvkit.io.store import GenotypeFile
+from gebvkit.io.survey import Survey
+from gebvkit.io.text import Source
 
 _LEADING = 11
 # TASSEL's insertions and deletions. Other programs write the same for missing calls.
-_INDELS = {"+": "++", "-": "--", "0": "+-"} | {pair: pair for pair in ("++", "--", "+-", "-+")}
+_INDELS: dict[str, Call] = {"+": ("+", "+"), "-": ("-", "-"), "0": HETEROZYGOTE} | {
+    a + b: (a, b) for a in "ACGT+-" for b in "ACGT+-" if {a, b} & {"+", "-"}
+}
 
 
-def read_hapmap(path: FilePath, header: Line, options: ReadOptions) -> Genotypes:
+def read_hapmap(source: Source, header: Row, separator: str, options: ReadOptions) -> GenotypeFile:
     """Alleles come from the calls, because the column that lists them is often wrong."""
-    names = header.names()[_LEADING:]
-    body = Body(
-        path, header.number, header.separator, _LEADING, len(names), marker_per_line=True, kept=4
+    names = header.names[_LEADING:]
+    survey = Survey(
+        source, Body(source, header.line, separator, _LEADING, len(names)), options, range(4)
     )
-    table = read_letters(body, options, _call, _indels_elsewhere)
-    ids, _, chromosomes, positions = table.leading
-    columns = {"chromosome": chromosomes, "position": whole_numbers(positions, path)}
-    markers = named_markers(ids, columns | table.alleles, path)
-    return Genotypes(table.calls, sample_ids(names, path), markers, table.ploidy, str(path))
-
-
-def _call(word: str) -> Call | None:
-    if len(word) == 2 and {"+", "-"} & set(word) and set(word) & set("ACGT"):
-        return tuple(word)
-    return tuple(_INDELS[word]) if word in _INDELS else letter_call(word)
-
-
-def _indels_elsewhere(chunk: Chunk) -> NDArray[np.bool_]:
-    """They are calls only at a marker that lists + or - among its alleles."""
-    indels = np.array([bool({"+", "-", "0"} & set(word)) for word in chunk.words])
-    if not indels.any():
-        return indels
-    listed = np.array(["+" in alleles or "-" in alleles for alleles in chunk.leading[:, 1]])
-    return ~listed[:, None] & indels
+    ids, listed, chromosomes, positions = survey.texts.values()
+    indels = np.array(["+" in alleles or "-" in alleles for alleles in listed])
+    packed = pack(survey, True, _INDELS, special_at=indels)
+    columns = {"chromosome": chromosomes, "position": whole_numbers(positions, source)}
+    markers = named_markers(ids, columns | packed.alleles, source)
+    return packed.file(source, sample_ids(names, source), markers)

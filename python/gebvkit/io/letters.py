@@ -1,127 +1,128 @@
-"""Calls that are written as alleles.
+"""Calls that are written as alleles, in any consistent spelling.
 
 The most frequent allele of a marker is its reference, and every other allele is counted.
 """
 
 import re
-from collections.abc import Callable
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-import gebvkit._core as _core
 from gebvkit.errors import InputError, examples
-from gebvkit.io.builder import CallsBuilder
-from gebvkit.io.options import ReadOptions
-from gebvkit.io.tables import MISSING_WORDS
-from gebvkit.io.wide import Body, Chunk, Table
+from gebvkit.io.doses import NO_DOSE, dose_of
+from gebvkit.io.survey import LARGE, MISSING, TEXT, Survey
 from gebvkit.runtime import notes
 
 Call = tuple[str, ...]
 """The alleles; none if the call is missing, or partly so."""
-Spelling = Callable[[str], Call | None]
-"""Reads a word, or gives None if it is not a call."""
+HETEROZYGOTE: Call = ("", "")
+"""One of each of the marker's two alleles, whichever they are."""
 
-_ONE_LETTER = {"R": "AG", "Y": "CT", "S": "CG", "W": "AT", "K": "GT", "M": "AC", "H": "AB"}
-_NO_ALLELE = frozenset("NX0-.?")
-_NO_CALL = MISSING_WORDS | {"nocall", "no call", "nc", "uncallable", "bad", "ntc"}
+_BASES = frozenset("ACGT")
+_IUPAC = {"R": "AG", "Y": "CT", "S": "CG", "W": "AT", "K": "GT", "M": "AC"}
+_NO_ALLELE = frozenset("NX-.?*")
 
 
-def letter_call(word: str) -> Call | None:
-    """As in AG, A/G, A:G, AAAB, or one letter: a homozygote, an IUPAC code, or H for AB."""
-    if word.lower() in _NO_CALL:
-        return ()
-    word = word.upper()
-    alleles = re.split(r"[/:|_ ]+", word)
-    if len(alleles) == 1:
-        alleles = list(_ONE_LETTER.get(word, 2 * word) if len(word) == 1 else word)
-    if not all(a in _NO_ALLELE or re.fullmatch("[ACGT]+|[BDI]", a) for a in alleles):
+def _parts(kind: str) -> list[str] | None:
+    """The symbols of a word that could be a call of alleles."""
+    if kind in (MISSING, TEXT, LARGE) or (
+        dose_of(kind) is not None and not re.fullmatch("[0-4]{2}", kind)
+    ):
         return None
-    return () if _NO_ALLELE.intersection(alleles) else tuple(alleles)
+    return kind.split("/") if "/" in kind else list(kind)
+
+
+def are_letters(totals: Mapping[str, int]) -> bool:
+    """Whether the table's calls name alleles. Scores and intensities may outnumber those."""
+    spelt = sum(count for kind, count in totals.items() if _parts(kind) and kind not in NO_DOSE)
+    whole = sum(count for kind, count in totals.items() if kind in ("-1", "1", "2", "3", "4"))
+    numbers = sum(count for kind, count in totals.items() if dose_of(kind) is not None)
+    return spelt > whole and 9 * spelt > numbers
+
+
+def spelling(totals: Mapping[str, int]) -> dict[str, Call]:
+    """The call of each kind of word that is one, going by all of them together."""
+    parts = {kind: own for kind in totals if (own := _parts(kind))}
+    numeric = {
+        kind for kind, each in parts.items() if "".join(each).isdecimal() and set(each) - {"0", "9"}
+    }
+    if 2 * sum(map(totals.__getitem__, numeric)) < sum(
+        totals[k] for k, each in parts.items() if set(each) - _NO_ALLELE - {"0", "9"}
+    ):
+        parts = {kind: each for kind, each in parts.items() if kind not in numeric}
+    symbols = {symbol for each in parts.values() for symbol in each} - _NO_ALLELE
+    # 0 is missing beside 1 and 2, or letters. It is an allele if it pairs with others, as in 0/1.
+    paired = sum(totals[k] for k, each in parts.items() if "0" in each and len(set(each)) > 1)
+    digits = all(map(str.isdecimal, symbols))
+    zero_is_allele = digits and (paired > 0.01 * sum(totals.values()) or symbols <= set("019"))
+    absent = _NO_ALLELE | ({"9"} if digits else set()) | (set() if zero_is_allele else {"0"})
+    single = {kind for kind, each in parts.items() if len(each) == 1}
+    if len(single - absent - {"H", "U"}) >= 2:
+        absent |= {"U"}
+    calls: dict[str, Call] = {MISSING: (), "0": (), "-9": ()}
+    for kind, each in parts.items():
+        if kind in single:
+            coded = len(single & _BASES) > 1 and kind in _IUPAC
+            each = list(_IUPAC[kind] if coded else 2 * kind)
+        calls[kind] = () if absent.intersection(each) else tuple(each)
+    return calls | ({"H": HETEROZYGOTE} if "H" in single else {})
+
+
+def checked_ploidy(survey: Survey, calls: Mapping[str, Call]) -> int:
+    totals = survey.totals
+    if wrong := totals.keys() - calls.keys():
+        raise survey.refusal(
+            wrong,
+            "which is not a call. Correct it or, if it means no call, "
+            'set the option "missing_calls"',
+        )
+    called = pd.Series({kind: count for kind, count in totals.items() if calls[kind]}, dtype=int)
+    if called.empty:
+        return 2
+    ploidy = len(calls[called.idxmax()])
+    if wrong := {kind for kind in called.index if len(calls[kind]) != ploidy}:
+        raise survey.refusal(wrong, "but most calls have another number of alleles")
+    single = called[called.index.str.len() == 1]
+    homozygotes = [k for k in called.index if len(k) > 1 and len(set(calls[k])) == 1]
+    if len(single) and homozygotes:
+        raise survey.refusal(
+            single.index, f'but other calls are written as "{homozygotes[0]}". It may have been cut'
+        )
+    alleles = {allele for kind in called.index for allele in calls[kind]} - {""}
+    if len(single) and len(alleles) > 2 and alleles - _BASES - set("+-DI"):
+        raise InputError(
+            f"{survey.source} has the calls {examples(single.index, 9)}, which are more than two "
+            'homozygotes and H. Set the option "coding" to the letters for 0, 1 and 2 copies, as '
+            'in A/H/B, and "missing_calls" to any that mean no call or an uncertain one.'
+        )
+    return ploidy
 
 
 class Coded(NamedTuple):
     copies: NDArray[np.float32]
-    """Markers by words."""
-    alleles: pd.DataFrame
+    """Markers by kinds."""
+    alleles: dict[str, Any]
 
 
 def code_alleles(counts: NDArray[np.integer], calls: list[Call]) -> Coded:
     """From how often each marker has each of `calls`."""
-    names = np.array(sorted({allele for call in calls for allele in call}) or [""], dtype=object)
+    names = np.array(sorted({a for call in calls for a in call} - {""}) or [""], dtype=object)
     per_call = np.array([[call.count(name) for name in names] for call in calls], np.float32)
-    totals = counts @ per_call
+    totals = counts.astype(np.float32) @ per_call
     reference = totals.argmax(axis=1)
     copies = per_call.sum(axis=1) - per_call.T[reference]
-    copies[(counts == 0) | ~per_call.any(axis=1)] = np.nan
+    copies[:, [call == HETEROZYGOTE for call in calls]] = 1
+    copies[(counts == 0) | [not call for call in calls]] = np.nan
     others = (totals > 0) & (np.arange(len(names)) != reference[:, None])
     counted = np.where(others.any(axis=1), names[others.argmax(axis=1)], np.nan)
     for marker in np.flatnonzero(others.sum(axis=1) > 1):
         counted[marker] = ",".join(names[others[marker]])
+    note_multiallelic(pd.Series(counted))
     other = np.where(totals.any(axis=1), names[reference], np.nan)
-    return Coded(copies, pd.DataFrame({"counted_allele": counted, "other_allele": other}))
-
-
-def read_letters(
-    body: Body,
-    options: ReadOptions,
-    spelling: Spelling = letter_call,
-    void: Callable[[Chunk], NDArray[np.bool_]] | None = None,
-) -> Table:
-    """`void` says which words are missing calls at each line's marker, whatever they spell.
-
-    If each line is an individual, a first pass over the file finds the alleles.
-    """
-    calls: list[Call] = []
-    declared = options.missing_words
-
-    def counted(chunk: Chunk) -> NDArray[np.int32]:
-        for k in range(len(calls), len(chunk.words)):
-            call = () if chunk.words[k].lower() in declared else spelling(chunk.words[k])
-            if call is None:
-                raise chunk.refusal(
-                    k, 'which is not a call. If it is missing, set the option "missing_calls"'
-                )
-            if call and {len(other) for other in calls} - {0, len(call)}:
-                raise chunk.refusal(k, "but earlier calls have another number of alleles")
-            calls.append(call)
-        counts = _core.count_words(chunk.cells, len(calls), body.marker_per_line)
-        return counts if void is None else np.where(void(chunk), 0, counts)
-
-    builder, leading, alleles = CallsBuilder(body.path, body.marker_per_line), [], []
-    if not body.marker_per_line:
-        total = np.zeros((body.width, 0), np.int32)
-        for chunk in body.chunks():
-            counts = counted(chunk)
-            total = np.pad(total, ((0, 0), (0, counts.shape[1] - total.shape[1]))) + counts
-        coded = code_alleles(total, calls) if calls else None
-        alleles = [coded.alleles] if coded else []
-    words: list[str] = []
-    for chunk in body.chunks():
-        if body.marker_per_line:
-            coded = code_alleles(counted(chunk), calls)
-            alleles.append(coded.alleles)
-        if coded is None or len(chunk.words) > coded.copies.shape[1]:
-            raise InputError(f"{body.path} changed while it was being read.")
-        builder.add(_core.calls_from_cells(chunk.cells, coded.copies, body.marker_per_line))
-        leading.append(chunk.leading)
-        words = chunk.words
-    stored, table = builder.finish(), pd.concat(alleles, ignore_index=True)
-    spelt = [word for word, call in zip(words, calls, strict=True) if call]
-    if len({len(word) == 1 for word in spelt}) > 1:
-        raise InputError(
-            f"{body.path} mixes calls of one and of several letters "
-            f"({examples(sorted(spelt, key=len))}). It may have been cut."
-        )
-    if "B" in (letters := {allele for call in calls for allele in call}) and letters - {"A", "B"}:
-        raise InputError(
-            f"{body.path} has {examples(sorted(letters - {'A', 'B'}))} among calls of A and B. "
-            'Where they stand for "not A" or "not B", set the option "missing_calls".'
-        )
-    note_multiallelic(table["counted_allele"])
-    return Table(stored, np.concatenate(leading).T, max(map(len, calls)) or 2, dict(table.items()))
+    return Coded(copies, {"counted_allele": counted, "other_allele": other})
 
 
 def note_multiallelic(counted_alleles: pd.Series) -> None:

@@ -1,13 +1,17 @@
-"""What a user can say about a genotype file, where the file itself does not."""
+"""What the user and the other inputs say about a genotype file, where the file itself does not."""
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import pandas as pd
 
 from gebvkit.errors import InputError, examples
 from gebvkit.parameters import checked_count
 
+NUMERIC_CODINGS = ("0/1/2", "-1/0/1", "0/1")
 _CHOICES = {
-    "coding": ("0/1/2", "-1/0/1", "0/1"),
     "rows": ("samples", "markers"),
     "field": ("GT", "DS"),
     "alleles": ("AB", "Top", "Forward", "Plus", "Design"),
@@ -24,8 +28,17 @@ class ReadOptions:
     rows: str | None = None
     field: str | None = None
     alleles: str | None = None
+    encoding: str | None = None
+    calls_sheet: str | None = None
+    sample_column: str | None = None
+    marker_column: str | None = None
+    call_columns: Collection[str] = ()
+    not_calls: Collection[str] = ()
     known_samples: Collection[str] = ()
     known_markers: Collection[str] = ()
+    known_columns: Collection[str] = ()
+    model: Any = None
+    long_alleles: bool = False
 
     def __post_init__(self) -> None:
         for name, choices in _CHOICES.items():
@@ -33,11 +46,37 @@ class ReadOptions:
                 raise InputError(
                     f'the option "{name}" is one of {examples(choices, 5)}, not "{value}".'
                 )
+        if self.coding not in (None, *NUMERIC_CODINGS) and len(self.spelt) < 3:
+            raise InputError(
+                'the option "coding" is 0/1, or the words for 0, 1 and 2 copies, as in 0/1/2, '
+                f'-1/0/1 or A/H/B; not "{self.coding}".'
+            )
         if self.ploidy is not None:
             checked_count(self.ploidy, "ploidy")
 
-    @property
+    @cached_property
+    def spelt(self) -> dict[str, str]:
+        """The number of copies for each word of a coding such as A/H/B."""
+        words = [] if self.coding in NUMERIC_CODINGS else (self.coding or "").lower().split("/")
+        return {word: str(copies) for copies, word in enumerate(words) if word}
+
+    @cached_property
     def missing_words(self) -> set[str]:
-        given = self.missing_calls
-        listed = [given] if isinstance(given, str | int | float) else given
-        return {str(word).strip().lower() for word in listed}
+        return {word.lower() for word in listed(self.missing_calls)}
+
+    @cached_property
+    def missing_numbers(self) -> list[float]:
+        return pd.to_numeric(list(self.missing_words), errors="coerce").tolist()
+
+    @cached_property
+    def samples(self) -> set[str]:
+        return set(self.known_samples)
+
+    @cached_property
+    def markers(self) -> set[str]:
+        return {*self.known_markers, *(() if self.model is None else self.model.markers_.index)}
+
+
+def listed(given: Any) -> list[str]:
+    """One word or number, or several, as words."""
+    return [str(word).strip() for word in ([given] if pd.api.types.is_scalar(given) else given)]

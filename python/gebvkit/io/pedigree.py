@@ -1,92 +1,246 @@
 """Pedigree tables, with or without a header."""
 
 import re
+from collections import Counter
+from collections.abc import Collection, Iterable, Sequence
+from functools import partial
+from typing import Any
 
 import pandas as pd
 
+from gebvkit.data.headings import MISSING_WORDS, role_of, stem
 from gebvkit.data.pedigree import PARENTS, Pedigree
 from gebvkit.errors import InputError, examples
-from gebvkit.io.tables import ID_NAMES, LIKELY_ID_NAMES, MISSING_WORDS, read_table
-from gebvkit.io.text import FilePath, plain_name
+from gebvkit.io.lines import SAMPLE_ROWS, Row, usual
+from gebvkit.io.options import listed
+from gebvkit.io.roles import UNNAMED, find_name, id_column, known_as, qualified_ids
+from gebvkit.io.tables import Table, read_table
+from gebvkit.io.text import FilePath
 from gebvkit.runtime import notes
 
-_ENDINGS = r"([._ ]?(parent|id|name|no|accession|\(s\)))*"
-_SIRE = re.compile(rf"(sire?|father|male|pat|paternal|pollen|parent[._ ]?1){_ENDINGS}", re.I)
-_DAM = re.compile(rf"(dam|mother|mum|female|mat|maternal|seed|parent[._ ]?2){_ENDINGS}", re.I)
-# BLUPF90 writes groups of unknown parents as negative numbers.
-_UNKNOWN = re.compile(r"0+|-\d*|\*|unk|unknown|none", re.I)
+_OPTION = 'Set the option "pedigree_columns" to those of the id, sire and dam, as in id,sire,dam.'
+_SEXES = frozenset({"m", "f", "male", "female"})
+_NO_PARENT = re.compile(r"0+|-\d*|\*|unk|unknown|none", re.I)
+
+Roles = tuple[str, str | None, str | None]
 
 
 def read_pedigree(
     path: FilePath,
     *,
-    separator: str | None = None,
-    header_line: int | None = None,
-    sheet: str | None = None,
+    pedigree_columns: str | Sequence[str] | None = None,
+    unknown_parent: Iterable[str] | str = (),
+    known_parent: Iterable[str] | str = (),
+    known_ids: Any = (),
+    **layout: Any,
 ) -> Pedigree:
-    """Reads a table of ids and parents. Further columns are ignored.
+    """Reads a table of ids and parents, or a PLINK .fam, .tfam or .ped file.
 
-    Columns named like sire and dam (father, male parent, ...) are found in any order. Without a
-    header the first three are id, sire and dam. An unknown parent is 0, NA, empty or negative.
+    The parents' columns are those that are named so, or whose values recur as ids.
+
+    Args:
+        pedigree_columns: the names or numbers of the columns, as in "id,sire,dam" or "2,3,4". One
+            that is absent is left empty, as in "id,,dam".
+        unknown_parent, known_parent: further codes for an unknown parent, and real parents that
+            only look like one.
+        known_ids: genotypes or a list of ids, which show what column holds those.
+        layout: `separator`, `header_line`, `sheet` and `encoding`, as for `read_phenotypes`.
     """
-    cells = read_table(
-        path, separator=separator, header_line=header_line, sheet=sheet, is_header=_is_header
-    )
-    if plain_name(path).suffix.lower() == ".fam" and cells.shape[1] == 6:
-        cells.columns = ["fid", "iid", "sire", "dam", "sex", "phenotype"]
+    known = known_as(known_ids)
+    table = read_table(path, find_header=partial(_header_line, known=known), **layout)
     try:
-        pedigree = Pedigree(_parents(cells))
+        roles = _declared(table, pedigree_columns) if pedigree_columns else _roles(table, known)
+        parents = _parents(table, roles, known)
+        pedigree = Pedigree(parents, listed(unknown_parent), listed(known_parent))
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    notes.info(f"Read a pedigree of {len(pedigree):,} individuals from {path}.")
+    taken = ", ".join(
+        f'{role}s in "{name}"' for role, name in zip(["id", *PARENTS], roles, strict=True) if name
+    )
+    notes.info(f"Read a pedigree of {len(pedigree):,} individuals from {path}: {taken}.")
     return pedigree
 
 
-def _is_header(cells: tuple[str, ...]) -> bool:
-    named = (_SIRE.fullmatch(cell) or _DAM.fullmatch(cell) for cell in cells)
-    return any(named) or cells[0].lower() in ID_NAMES + LIKELY_ID_NAMES
-
-
-def _parents(cells: pd.DataFrame) -> pd.DataFrame:
-    id_name, *parent_names = _columns(list(cells.columns))
-    ids, parents = cells[id_name].astype("str"), cells[parent_names].astype("str")
-    if not ids.str.endswith(".0").any():  # pandas saves 7 as 7.0 once a column has a gap
-        parents = parents.replace(r"^(\d+)\.0$", r"\1", regex=True)
-    parents = parents.mask(
-        parents.map(lambda cell: cell.lower() in MISSING_WORDS or bool(_UNKNOWN.fullmatch(cell)))
+def _header_line(rows: list[Row], known: Collection[str]) -> int:
+    """The first full row, unless its cells are like those below it, or recur there."""
+    width = usual(len(row.cells) for row in rows[:SAMPLE_ROWS])[0]
+    full = (
+        k
+        for k, row in enumerate(rows)
+        if sum(map(bool, row.cells)) >= min(3, width - 1) and len(row.cells) >= width - 1
     )
-    for family in cells.columns[cells.columns.str.lower().isin(["fid", "#fid"])]:
-        if (prefix := cells[family] + "_").add(ids).nunique() > ids.nunique():
-            ids, parents = prefix + ids, parents.radd(prefix, axis=0)
-    return parents.set_axis(PARENTS, axis=1).set_axis(pd.Index(ids.where(ids != ""), dtype="str"))
+    first, *below = rows[next(full, 0) :]
+    cells = [cell for cell in first.cells[:9] if cell]
+    others = {cell for row in below for cell in row.cells[:9]}
+    stems = set(map(stem, others))
+    if any(cell in others or cell in known or _is_unknown(cell) for cell in cells):
+        return 0
+    headed = any(
+        role_of(cell) and (stem(cell) == cell or stem(cell) not in stems) for cell in cells
+    )
+    return (
+        first.line
+        if headed or not any(stem(cell) in stems or cell.isupper() for cell in cells)
+        else 0
+    )
 
 
-def _columns(names: list[str]) -> list[str]:
-    """Those of the id, the sire and the dam."""
-    if len(names) >= 3 and (
-        names[0] == "V1"
-        or (
-            len(names) == 3
-            and not any(map(_DAM.fullmatch, names[:2]))
-            and not _SIRE.fullmatch(names[0])
+def _declared(table: Table, columns: str | Sequence[str]) -> Roles:
+    names = list(table.cells.columns)
+    given = listed(columns.split(",") if isinstance(columns, str) else columns)
+    if len(given) != 3 or not given[0]:
+        raise InputError(_OPTION)
+    numbered = {str(k): name for k, name in enumerate(names, 1)} | {name: name for name in names}
+    id_, sire, dam = (numbered.get(n) or (n and find_name(names, n, "it")) for n in given)
+    return id_, sire or None, dam or None
+
+
+def _roles(table: Table, known: Collection[str]) -> Roles:
+    if table.header.line == 0 and _is_plink(table.cells):
+        return "V2", "V3", "V4"
+    columns = table.columns
+    roles = {name: role_of(name) for name in columns}
+    values = {
+        name: {cell for cell in set(cells) if not _is_unknown(cell)}
+        for name, cells in columns.items()
+    }
+    possible = [
+        name
+        for name in columns
+        if roles[name] in (None, "sire", "dam") and not {v.lower() for v in values[name]} <= _SEXES
+    ]
+    named = {role: [name for name in columns if roles[name] == role] for role in PARENTS}
+    parents = {value for name in named["sire"] + named["dam"] for value in values[name]}
+    candidates = {
+        n: cells for n, cells in columns.items() if roles[n] not in (*PARENTS, "grandparent")
+    }
+    if table.header.line == 0:  # of such columns, only that of the ids has no unknown and no repeat
+        candidates = {
+            n: c
+            for n, c in candidates.items()
+            if len(values[n]) > 0.9 * len(set(zip(*columns.values(), strict=True)))
+        } or candidates
+        candidates = dict(list(candidates.items())[:1]) if not known else candidates
+    elif not parents:
+        parents = {
+            value
+            for value, count in Counter(v for own in values.values() for v in own).items()
+            if count > 1
+        }
+        candidates = {
+            n: c
+            for n, c in candidates.items()
+            if len(values[n]) > 0.9 * len(set(c))
+            and 2 * len(values[n]) > len(c)
+            and not any(map(_is_unknown, c))
+        } or candidates
+    if not candidates:
+        raise InputError(f"none of the columns {examples(columns, 9)} holds the ids. {_OPTION}")
+    id_ = id_column(candidates, "sample", {*known, *parents}, None, "pedigree_columns", "the table")
+    free = [name for name in possible if name not in (id_, UNNAMED) and roles[name] is None]
+    if table.header.line == 0:
+        names = list(columns)
+        following = [n for n in names[names.index(id_) + 1 :] if n in free or not values[n]][:2]
+        recurring = [name for name in free if _recur(values[name], values[id_])]
+        found = (
+            following
+            if set(recurring[:1]) <= set(following) and (len(following) == 2 or recurring)
+            else recurring[:2]
         )
+        if not found:
+            raise InputError(f"no column has parents that recur among the ids. {_OPTION}")
+        return id_, found[0], found[1] if found[1:] else None
+    return id_, *_parent_columns(named, free, values, id_, roles)
+
+
+def _parent_columns(
+    named: dict[str, list[str]],
+    free: list[str],
+    values: dict[str, set[str]],
+    id_: str,
+    roles: dict[str, str | None],
+) -> tuple[str | None, str | None]:
+    lacking = [role for role in PARENTS if not named[role]]
+    recurring = [name for name in free if _recur(values[name], values[id_])] if lacking else []
+    shown = f"of the columns {examples(roles, 9)}"
+    if (
+        max(map(len, named.values())) > 1
+        or len(recurring) > len(lacking)
+        or (lacking and len(recurring) < len(lacking) and set(free) - set(recurring))
     ):
-        return names[:3]
-    sires, dams = (list(filter(pattern.fullmatch, names)) for pattern in (_SIRE, _DAM))
-    others = [name for name in names if name not in sires + dams]
-    if len(sires) != 1 or len(dams) != 1 or not others:
+        raise InputError(f"{shown}, it is not clear which hold the sire and the dam. {_OPTION}")
+    if len(lacking) == 2 and not recurring:
+        raise InputError(f"{shown}, none is named like a parent or recurs among the ids. {_OPTION}")
+    found = {role: names[0] for role, names in named.items() if names} | dict(
+        zip(lacking, recurring, strict=False)
+    )
+    # A second column of the same individuals, beside that of the sires, holds grandsires.
+    males = len(lacking) == 1 and recurring and _recur(*(values[name] for name in found.values()))
+    if males or (len(found) < 2 and "grandparent" in roles.values()):
         raise InputError(
-            f'of the columns {examples(names, 9)}, name one "id", one "sire" and one "dam".'
+            f"{shown}, one may hold grandparents, which cannot stand for the dam. {_OPTION} "
+            "Leave a parent empty to do without it."
         )
-    by_name = [
-        name for known in ID_NAMES + LIKELY_ID_NAMES for name in others if name.lower() == known
-    ]
-    before_parents = [
-        name for name in others if names.index(name) < min(map(names.index, sires + dams))
-    ]
-    # "row" is an unnamed first column, which holds the ids only if no other does.
-    return [
-        [*by_name, *(name for name in before_parents if name != "row"), *others][0],
-        *sires,
-        *dams,
-    ]
+    return found.get("sire"), found.get("dam")
+
+
+def _recur(values: set[str], ids: set[str]) -> bool:
+    """A few small numbers, such as sexes or generations, are among any numbered ids by chance."""
+    shared = values & ids
+    by_chance = (
+        all(value.isdecimal() and int(value) <= len(values) for value in values)
+        and 4 * len(values) < len(ids)
+        and len(values) < 10
+    )
+    return 3 * len(shared) >= len(values) > 0 and not by_chance
+
+
+def _is_plink(cells: pd.DataFrame) -> bool:
+    """Family, id, sire, dam and sex, where the second column names each row within the first."""
+    if (
+        cells.shape[1] < 5
+        or not cells["V5"].str.upper().isin(["0", "1", "2", "M", "F", "NA", "-9"]).all()
+    ):
+        return False
+    return not (cells["V2"].map(_is_unknown).any() or cells.duplicated(["V1", "V2"]).any()) and (
+        cells["V1"].duplicated().any()
+        or (cells["V1"] == cells["V2"]).all()
+        or cells["V2"].is_unique
+    )
+
+
+def _is_unknown(cell: str) -> bool:
+    return cell.lower() in MISSING_WORDS or bool(_NO_PARENT.fullmatch(cell))
+
+
+def _parents(table: Table, roles: Roles, known: dict[str, str]) -> pd.DataFrame:
+    cells = table.cells
+    columns = pd.DataFrame(
+        {
+            role: cells[name] if name else ""
+            for role, name in zip(["id", *PARENTS], roles, strict=True)
+        },
+        dtype="str",
+    )
+    # R writes 100000 as 1e+05, and pandas writes 7 as 7.0 once a column has a gap.
+    rewritten = r"\d(\.\d+)?e\+\d\d" + r"|\d+\.0" * (not columns["id"].str.endswith(".0").any())
+    distinct = pd.Index(pd.unique(columns.to_numpy().ravel()), dtype="str")
+    columns = columns.replace(
+        {text: f"{float(text):.0f}" for text in distinct[distinct.str.fullmatch(rewritten)]}
+    )
+    ids, parents = (
+        columns["id"],
+        columns[PARENTS].mask(columns[PARENTS].isin(list(filter(_is_unknown, [*distinct, "0"])))),
+    )
+    if (ids == "").any():
+        raise InputError(f'line {ids.eq("").idxmax()} has no id in column "{roles[0]}".')
+    families = next((cells[name] for name in cells if role_of(name) == "family"), None)
+    families = cells["V1"] if roles[0] == "V2" and _is_plink(cells) else families
+    qualified = qualified_ids(ids, families, known)
+    if families is not None and not qualified.equals(pd.Index(ids)):
+        renamed = dict(zip(families + "_" + ids, qualified, strict=True))
+        keys = parents.radd(families + "_", axis=0)
+        parents = keys.map(renamed.get, na_action="ignore").fillna(
+            keys if (qualified == families + "_" + ids).all() else parents
+        )
+    return parents.set_axis(qualified)

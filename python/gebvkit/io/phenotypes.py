@@ -1,75 +1,25 @@
 """Phenotype tables: which column holds the ids, which hold numbers, and what is missing."""
 
-import re
-from collections.abc import Iterable
-from difflib import get_close_matches
-from typing import Any, Self
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from gebvkit.data.design import one_spelling
+from gebvkit.data.headings import MISSING_WORDS, role_of
 from gebvkit.data.ids import as_text
 from gebvkit.data.missing_codes import suspected_code
 from gebvkit.errors import InputError, examples
-from gebvkit.io.tables import ID_NAMES, LIKELY_ID_NAMES, MISSING_WORDS, read_table
+from gebvkit.io.numerals import NO_NUMBER, NOTATIONS, Column, decimal_mark
+from gebvkit.io.options import listed
+from gebvkit.io.roles import find_name, id_column, known_as, qualified_ids
+from gebvkit.io.tables import Table, read_table
 from gebvkit.io.text import FilePath
+from gebvkit.runtime import notes
 
-# Missing among numbers, but possible levels of a factor.
-_NO_NUMBER = frozenset({"-", "--", "\N{EN DASH}", "\N{EM DASH}", "*", "nd", "n.d."})
-_TASSEL_TAGS = {"<trait>", "<phenotype>"}
-
-
-class _Notation:
-    """Numbers with one decimal mark, and perhaps the other mark or spaces between thousands."""
-
-    def __init__(self, decimal: str, thousands: str) -> None:
-        thousands += " '\N{NO-BREAK SPACE}\N{NARROW NO-BREAK SPACE}\N{RIGHT SINGLE QUOTATION MARK}"
-        whole = rf"(?:\d+|[1-9]\d{{0,2}}(?:[{thousands}]\d{{3}})+)"
-        digits = rf"(?:{whole}(?:[{decimal}]\d*)?|[{decimal}]\d+)"
-        self.fits = re.compile(rf"[-+\N{{MINUS SIGN}}]?{digits}(?:[eE][-+]?\d+)?").fullmatch
-        self._plain = str.maketrans(decimal + "\N{MINUS SIGN}", ".-", thousands)
-
-    def read(self, cells: Iterable[str]) -> NDArray[np.float64]:
-        """The values of cells that all fit."""
-        return np.array("\n".join(cells).translate(self._plain).split(), dtype=float)
-
-    def value(self, cell: str) -> float:
-        return self.read([cell])[0] if self.fits(cell) else np.nan
-
-
-_NOTATIONS = {".": _Notation(".", ","), ",": _Notation(",", ".")}
-
-
-class _Column:
-    """The distinct cells of a column, and their values under each decimal mark that fits all."""
-
-    def __init__(self, cells: pd.Series, marks: Iterable[str], missing: list[str]) -> None:
-        self.cells = cells
-        self.of_row, self.distinct = pd.factorize(cells.to_numpy())
-        words = pd.Index([cell.lower() for cell in self.distinct], dtype=object)
-        self.is_text = ~words.isin(MISSING_WORDS.union(code.lower() for code in missing))
-        self.is_number = self.is_text & ~words.isin(_NO_NUMBER)
-        numerals = self.distinct[self.is_number]
-        self.readings = {
-            mark: _NOTATIONS[mark].read(numerals)
-            for mark in marks
-            if all(map(_NOTATIONS[mark].fits, numerals))
-        }
-
-    def ambiguous_line(self) -> int | None:
-        """The first line whose number depends on the decimal mark."""
-        if len(self.readings) < 2:
-            return None
-        differs = self.distinct[self.is_number][self.readings["."] != self.readings[","]]
-        return self.cells.isin(differs).idxmax() if len(differs) else None
-
-    def values(self, decimal: str, missing_numbers: list[float]) -> NDArray[Any]:
-        if not self.readings:
-            return np.where(self.is_text, self.distinct, np.nan)[self.of_row]
-        numbers = np.full(len(self.distinct), np.nan)
-        numbers[self.is_number] = self.readings.get(decimal, next(iter(self.readings.values())))
-        return np.where(np.isin(numbers, missing_numbers), np.nan, numbers)[self.of_row]
+_TASSEL_TAGS, _TASSEL_MISSING = {"<trait>", "<phenotype>"}, ["-999", "-99"]
 
 
 class _Source(str):
@@ -80,6 +30,7 @@ class _Source(str):
 
     cells: pd.DataFrame
     records: pd.DataFrame
+    id_name: str
     decimal: str
     missing_numbers: list[float]
 
@@ -105,39 +56,57 @@ def read_phenotypes(
     path: FilePath,
     *,
     id_column: str | None = None,
+    known_ids: Any = (),
     missing: Iterable[str | float] | str | float = (),
     decimal: str | None = None,
-    separator: str | None = None,
-    header_line: int | None = None,
-    sheet: str | None = None,
+    **layout: Any,
 ) -> pd.DataFrame:
     """Reads a table or workbook of records into a DataFrame indexed by id. An id may repeat.
 
     Ids are text. A column of numbers and missing values becomes float, and any other stays text.
-    `missing` adds codes such as -9 to the usual words. The other options are needed only where
-    the file can be read in two ways: `decimal` is "." or ",", `separator` one character (" " for
-    runs of blanks) and `header_line` the line of column names, or 0 to name them V1, V2, ...
-    `sheet` names one of a workbook's several sheets.
-    """
-    if decimal not in (None, *_NOTATIONS):
-        raise InputError(f'the option "decimal" must be "." or ",", not "{decimal}".')
-    source = _Source(path)
-    cells = read_table(path, separator=separator, header_line=header_line, sheet=sheet)
-    layout, cells.attrs = cells.attrs, {}
-    listed = (
-        missing if isinstance(missing, Iterable) and not isinstance(missing, str) else [missing]
-    )
-    codes = [str(code).strip() for code in listed]
-    if any(row[0].lower() in _TASSEL_TAGS for row in [cells.columns, *layout["titles"]]):
-        codes.append("-999")
+    A table with the columns `trait` and `value` gets a further column for each trait.
 
-    id_name = _find_name(cells.columns, id_column, source) if id_column else _id_name(cells, source)
-    ids = _ids(cells, id_name, source)
-    marks = [decimal] if decimal else list(_NOTATIONS)
-    columns = {name: _Column(cells[name], marks, codes) for name in cells if name != id_name}
-    source.decimal = decimal or _decimal_mark(columns, layout["separator"], source)
-    source.missing_numbers = [_NOTATIONS["."].value(code.replace(",", ".")) for code in codes]
-    source.cells = cells
+    Args:
+        id_column: that of the ids, if the table can be read in two ways.
+        known_ids: genotypes, a pedigree or a list of ids, which show what column holds those.
+        missing: codes such as -9, besides the usual words.
+        decimal: "." or ",".
+        layout: `separator` (one character, or " " for runs of blanks), `header_line` (that of the
+            column names, or 0 to name them V1, V2, ...), `sheet` of a workbook, and `encoding`.
+    """
+    return records_of(read_table(path, **layout), id_column, known_as(known_ids), missing, decimal)
+
+
+def records_of(
+    table: Table,
+    declared_ids: str | None,
+    known: Mapping[str, str],
+    missing: Iterable[str | float] | str | float,
+    decimal: str | None,
+    other_roles: Iterable[str] = (),
+) -> pd.DataFrame:
+    """`other_roles` are the columns that the user named as traits or effects."""
+    if decimal not in (None, *NOTATIONS):
+        raise InputError(f'the option "decimal" must be "." or ",", not "{decimal}".')
+    source, cells, codes = _Source(table.source), table.cells, listed(missing)
+    if any(row[0].lower() in _TASSEL_TAGS for row in [cells.columns, *table.titles]):
+        codes += _TASSEL_MISSING
+    id_name = _id_name(table, known, declared_ids, other_roles)
+    ids = _ids(cells, id_name, known, source)
+    notes.info(f'{source}: the ids are in column "{id_name}".')
+    if stacked := _stacked(cells):
+        traits, values = (cells[name] for name in stacked)
+        spread = {
+            name: values.where(traits == name, "")
+            for name in traits.unique()
+            if name and name not in cells
+        }
+        cells = pd.concat([cells, pd.DataFrame(spread)], axis=1)
+    marks = [decimal] if decimal else list(NOTATIONS)
+    columns = {name: Column(cells[name], marks, codes) for name in cells if name != id_name}
+    source.decimal = decimal or decimal_mark(columns, table.separator, source)
+    source.missing_numbers = [NOTATIONS["."].value(code.replace(",", ".")) for code in codes]
+    source.cells, source.id_name = cells, id_name
     source.records = pd.DataFrame(
         {name: c.values(source.decimal, source.missing_numbers) for name, c in columns.items()}, ids
     )
@@ -148,7 +117,12 @@ def read_phenotypes(
 
 def column(table: pd.DataFrame, name: str) -> pd.Series:
     """The column of this name, whatever its letter case and stray spaces."""
-    return table[_find_name(table.columns, name, table.attrs.get("source", "the table"))]
+    source = table.attrs.get("source", "the table")
+    if name not in table and name.casefold() == getattr(source, "id_name", "").casefold():
+        raise InputError(
+            f'{source}: column "{name}" holds the ids. If another does, set the option "id_column".'
+        )
+    return table[find_name(table.columns, name, source)]
 
 
 def numeric_column(table: pd.DataFrame, name: str, *, real: Iterable[float] = ()) -> pd.Series:
@@ -158,6 +132,13 @@ def numeric_column(table: pd.DataFrame, name: str, *, real: Iterable[float] = ()
     other values, unless it is listed in `real`.
     """
     values = column(table, name)
+    if (
+        (stacked := _stacked(table))
+        and values.name == stacked[1]
+        and table[stacked[0]].nunique() > 1
+    ):
+        traits = examples(table[stacked[0]].unique(), 9)
+        raise InputError(f'column "{name}" holds several traits. Name one of them: {traits}.')
     if pd.api.types.is_numeric_dtype(values.dtype):
         numbers = values.astype(float)
         wrong = np.isinf(numbers.to_numpy())
@@ -176,24 +157,34 @@ def numeric_column(table: pd.DataFrame, name: str, *, real: Iterable[float] = ()
     return numbers
 
 
-def factor_column(table: pd.DataFrame, name: str) -> pd.Series:
-    """A factor as text labels, spelled as in the file, so `01` and `1` stay two levels."""
+def factor_column(
+    table: pd.DataFrame, name: str, *, letter_case: Literal["keep", "ignore"] | None = None
+) -> pd.Series:
+    """A factor as text labels, spelled as in the file, so `01` and `1` stay two levels.
+
+    `letter_case` says whether labels that differ only in that are different levels.
+    """
     values = column(table, name)
     labels = as_text(pd.Index(values)).to_numpy(dtype=object)
     source = _source_of(values)
     if source and pd.api.types.is_float_dtype(source.records[values.name].dtype):
         labels = _spellings(table, values, source, labels)
-    return pd.Series(np.where(values.isna(), np.nan, labels), values.index, name=values.name)
+    factor = pd.Series(np.where(values.isna(), np.nan, labels), values.index, name=values.name)
+    return (
+        factor.astype("category")
+        if letter_case == "keep"
+        else one_spelling(factor, letter_case == "ignore")
+    )
 
 
 def _numbers_in_text(values: pd.Series) -> tuple[pd.Series, NDArray[np.bool_]]:
     """The numbers in a column of text, and which cells are neither a number nor missing."""
     source = _source_of(values)
     text = values.astype(str).where(values.notna().to_numpy(), "")
-    present = ~text.str.lower().isin(MISSING_WORDS | _NO_NUMBER).to_numpy()
+    present = ~text.str.lower().isin(MISSING_WORDS | NO_NUMBER).to_numpy()
     # A word is a likelier fault than a decimal mark, so it is the one to name first.
-    words = present & ~text.map(lambda cell: any(n.fits(cell) for n in _NOTATIONS.values()))
-    numbers = text.map(_NOTATIONS[source.decimal if source else "."].value).astype(float)
+    words = present & ~text.map(lambda cell: any(n.fits(cell) for n in NOTATIONS.values()))
+    numbers = text.map(NOTATIONS[source.decimal if source else "."].value).astype(float)
     wrong = words if words.any() else present & ~np.isfinite(numbers)
     return numbers.mask(numbers.isin(source.missing_numbers if source else [])), wrong.to_numpy()
 
@@ -219,66 +210,38 @@ def _spellings(
     return np.where(found["first"].isna(), otherwise, found["first"])
 
 
-def _find_name(names: pd.Index, wanted: str, where: str) -> str:
-    def folded(name: object) -> str:
-        return " ".join(str(name).split()).casefold()
-
-    matches = [wanted] if wanted in names else [n for n in names if folded(n) == folded(wanted)]
-    if len(matches) == 1:
-        return matches[0]
-    by_folded = {folded(name): name for name in names}
-    near = matches or [by_folded[name] for name in get_close_matches(folded(wanted), by_folded)]
-    advice = f"Did you mean {examples(near)}?" if near else f"It has {examples(names, 12)}."
-    raise InputError(f'{where} has no column "{wanted}". {advice}')
-
-
-def _id_name(cells: pd.DataFrame, path: str) -> str:
-    """A column whose name can only mean ids, or else the first unless there is reason to doubt."""
-    for sure in ID_NAMES:
-        if (cells.columns.str.lower() == sure).any():
-            return _find_name(cells.columns, sure, path)
-    first, *rest = cells.columns
-    rivals = [name for name in rest if name.lower() in LIKELY_ID_NAMES]
-    if first == "row" and all(cells[first].str.isdigit()) and rest:
-        numbers = cells[first].map(int)
-        if numbers.iloc[0] <= 1 and (np.diff(numbers) == 1).all():
-            rivals = rivals or rest[:1]
-    if rivals and first.lower() not in LIKELY_ID_NAMES:
-        raise InputError(
-            f'{path}: the ids could be in column "{first}" ({examples(cells[first])}) or in '
-            f'"{rivals[0]}" ({examples(cells[rivals[0]])}). Set the option "id_column".'
-        )
-    return first
+def _id_name(
+    table: Table, known: Mapping[str, str], declared: str | None, others: Iterable[str]
+) -> str:
+    columns, named = table.columns, {name.casefold() for name in others}
+    if declared is None:
+        for roles in (
+            table.titles[1:] if table.titles and table.titles[0][0].lower() == "<phenotype>" else ()
+        ):
+            declared = dict(zip(map(str.lower, roles), columns, strict=False)).get("taxa")
+        columns = {
+            name: cells
+            for name, cells in columns.items()
+            if name.casefold() not in named or role_of(name) in ("id", "sample") or name == declared
+        } or columns
+    return id_column(columns, "sample", set(known.values()), declared, "id_column", table.source)
 
 
-def _ids(cells: pd.DataFrame, id_name: str, path: str) -> pd.Index:
+def _ids(cells: pd.DataFrame, id_name: str, known: Mapping[str, str], path: str) -> pd.Index:
     ids = cells[id_name]
     if not ids.all():
         raise InputError(
             f'{path}: line {ids.eq("").idxmax()} has no id in column "{id_name}". Give it one, '
             'remove the line, or set the option "id_column".'
         )
-    family = cells.columns[cells.columns.str.lower().isin(["fid", "#fid"])]
-    if id_name.lower() == "iid" and len(family):
-        qualified = cells[family[0]] + "_" + ids
-        if qualified.nunique() > ids.nunique():
-            ids = qualified
-    return pd.Index(ids.to_numpy(), dtype=str, name="id")
+    families = next((cells[name] for name in cells if role_of(name) == "family"), None)
+    return qualified_ids(ids, families if role_of(id_name) == "id" else None, known).rename("id")
 
 
-def _decimal_mark(columns: dict[str, _Column], separator: str, path: str) -> str:
-    """The mark for columns that fit both, such as one of 1.250 and 2.375: that of the others."""
-    shown = {mark for c in columns.values() if len(c.readings) == 1 for mark in c.readings}
-    if len(shown) == 1:
-        return shown.pop()
-    for name, doubtful in columns.items():
-        line = doubtful.ambiguous_line()
-        if line and (shown or separator == ";" or "," in "".join(doubtful.distinct)):
-            raise InputError(
-                f'{path}: line {line} has "{doubtful.cells[line]}" in column "{name}", where the '
-                'mark may set off decimals or thousands. Set the option "decimal" to "." or ",".'
-            )
-    return "."
+def _stacked(columns: Iterable[str]) -> tuple[str, str] | None:
+    """The columns of traits' names and of their values, in a table with a line for each value."""
+    by_role = {role_of(str(name)): name for name in columns}
+    return (by_role["trait"], by_role["value"]) if by_role.keys() >= {"trait", "value"} else None
 
 
 def _source_of(values: pd.Series) -> _Source | None:

@@ -1,9 +1,7 @@
 """PLINK 1 binary file sets: .bed, .bim and .fam."""
 
-from collections.abc import Callable, Iterator
-from math import ceil
-from pathlib import Path
-from typing import IO
+from collections.abc import Iterator
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -11,101 +9,114 @@ from numpy.typing import NDArray
 
 import gebvkit._core as _core
 from gebvkit.data.centred import blocks
-from gebvkit.data.genotypes import Genotypes
+from gebvkit.data.join import Rows
 from gebvkit.errors import InputError
-from gebvkit.io.labels import allele_columns, named_markers, sample_ids, whole_numbers
-from gebvkit.io.text import FilePath, companion, open_bytes, read_text
+from gebvkit.io.body import Texts, read_columns
+from gebvkit.io.labels import allele_columns, plink_markers, plink_samples
+from gebvkit.io.lines import head
+from gebvkit.io.store import CallsBuilder, CallStore, GenotypeFile
+from gebvkit.io.text import Source, first_bytes, open_bytes
 
 MAGIC = b"\x6c\x1b"
 _MARKER_MAJOR, _SAMPLE_MAJOR = b"\x01", b"\x00"
 _CHUNK_BYTES = 1 << 22
 
 
-def read_bed(bed: Path, prefix: Path, most_bytes: float) -> Iterator[Genotypes]:
-    """Counts allele A1, the fifth column of the .bim.
-
-    An uncompressed file of more than `most_bytes` comes in parts, as consecutive individuals.
-    """
-    bim, fam = companion(prefix, ".bim"), companion(prefix, ".fam")
-    with open_bytes(bed) as file:
-        header = file.read(3)
-        if header not in (MAGIC + _MARKER_MAJOR, MAGIC + _SAMPLE_MAJOR):
-            raise InputError(f"{bed} does not start as a PLINK 1 .bed file does.")
-        families, ids = read_fields(fam, 6)[:2]
-        samples, markers = sample_ids(ids, fam, families), read_bim(bim)
-        n, p, size = len(samples), len(markers), bed.stat().st_size
-        misfit = f"{bed} does not fit the {n:,} individuals of {fam} and {p:,} markers of {bim}"
-        if header.endswith(_SAMPLE_MAJOR):
-            calls = _read_records(file, p, n, bed, misfit).transposed()
-        elif size <= most_bytes or size != 3 + (n + 3) // 4 * p:
-            calls = _read_records(file, n, p, bed, misfit)
-        else:
-            for rows in blocks(n, 4 * ceil(n / 4 / ceil(size / most_bytes))):
-                calls = _read_individuals(bed, n, p, range(n)[rows], misfit)
-                yield Genotypes(calls, samples[rows], markers, ploidy=2, source=str(bed))
-            return
-    yield Genotypes(calls, samples, markers, ploidy=2, source=str(bed))
+def read_bed(bed: Source) -> GenotypeFile:
+    """Counts allele A1, the fifth column of the .bim."""
+    header, bim, fam = first_bytes(bed, 3), bed.companion(".bim"), bed.companion(".fam")
+    if header not in (MAGIC + _MARKER_MAJOR, MAGIC + _SAMPLE_MAJOR):
+        raise InputError(f"{bed} does not start as a PLINK 1 .bed file does.")
+    (samples, family), (markers, columns, p) = read_fam(fam), read_bim(bim)
+    n, by_marker = len(samples), header.endswith(_MARKER_MAJOR)
+    misfit = f"{bed} does not fit the {n:,} individuals of {fam} and {p:,} markers of {bim}"
+    records = _Records(bed, *((n, p) if by_marker else (p, n)), misfit)
+    store: CallStore = records
+    if not by_marker or bed.path.stat().st_size != records.size:  # it can only be read in order
+        builder = CallsBuilder(bed, columns_are_markers=by_marker)
+        for chunk in records.chunks():
+            builder.add(_core.Calls.from_bed(chunk, records.calls))
+        store = builder.finish()
+    return GenotypeFile(str(bed), store, samples, markers, family=family, columns=columns)
 
 
-def read_bim(path: FilePath) -> pd.DataFrame:
-    chromosomes, ids, _, positions, counted, other = read_fields(path, 6)
-    columns = {"chromosome": chromosomes, "position": whole_numbers(positions, path)}
-    return named_markers(ids, columns | allele_columns(counted, other), path)
+def read_fam(fam: Source) -> tuple[pd.Index, pd.DataFrame]:
+    """Any columns after the sex are traits."""
+    width = max(5, len(head(fam, " ").rows[0].cells))
+    return plink_samples(*read_columns(fam, width)[:5], source=fam)
 
 
-def read_fields(path: FilePath, *widths: int) -> NDArray[np.object_]:
+def read_bim(bim: Source) -> tuple[pd.DataFrame, Rows | None, int]:
+    """Also the columns of the markers that are used, and the number of all."""
+    chromosomes, ids, *centimorgans, positions, counted, other = read_fields(bim, 6, 5)
+    alleles, cm = allele_columns(counted, other), next(iter(centimorgans), None)
+    return *plink_markers(ids, chromosomes, positions, cm, alleles, bim), len(ids)
+
+
+def read_fields(source: Source, *widths: int) -> list[Texts]:
     """The columns of a file without a header, whose fields are set off by spaces or tabs."""
-    text = read_text(path)
-    counts = np.fromiter(map(len, map(str.split, text.splitlines())), int)
-    if not counts.any():
-        raise InputError(f"{path} is empty.")
-    width = first if (first := counts[counts > 0][0]) in widths else widths[0]
-    for line in np.flatnonzero((counts != 0) & (counts != width))[:1]:
-        raise InputError(f"{path}: line {line + 1} has {counts[line]} fields, and needs {width}.")
-    return np.array(text.split(), dtype=object).reshape(-1, width).T
+    first = len(head(source, " ").rows[0].cells)
+    return read_columns(source, first if first in widths else widths[0])
 
 
-def _read_records(file: IO[bytes], calls: int, records: int, bed: Path, misfit: str) -> _core.Calls:
-    length = (calls + 3) // 4
-    _core.require_memory(length * records, f"The genotypes of {bed}")
-    size = f"they need {3 + length * records:,} bytes"
+@dataclass(frozen=True)
+class _Records:
+    """The `count` records of a .bed file, each with as many `calls`."""
 
-    def fill(chunk: NDArray[np.uint8], first: int) -> None:
-        if file.readinto(chunk) < chunk.size:  # type: ignore[attr-defined]
-            raise InputError(f"{misfit}: {size}, and it is shorter. It may have been cut.")
+    bed: Source
+    calls: int
+    count: int
+    misfit: str
 
-    packed = _pack(fill, calls, records, misfit)
-    if file.read(1):
-        raise InputError(
-            f"{misfit}: {size}, and it is longer. The three files must belong together."
-        )
-    return packed
+    @property
+    def length(self) -> int:
+        return (self.calls + 3) // 4
 
+    @property
+    def size(self) -> int:
+        return 3 + self.length * self.count
 
-def _read_individuals(bed: Path, n: int, p: int, rows: range, misfit: str) -> _core.Calls:
-    """Their stretch of each marker's record. They start at a whole byte."""
-    with bed.open("rb", buffering=0) as file:
+    @property
+    def bytes_per_individual(self) -> float:
+        return self.count / 4
 
-        def fill(chunk: NDArray[np.uint8], first: int) -> None:
-            for marker, stretch in enumerate(chunk, first):
-                file.seek(3 + marker * ((n + 3) // 4) + rows.start // 4)
-                file.readinto(stretch)
-
-        return _pack(fill, len(rows), p, misfit)
-
-
-def _pack(
-    fill: Callable[[NDArray[np.uint8], int], None], calls: int, records: int, misfit: str
-) -> _core.Calls:
-    """fill(chunk, first) reads a record into each row of the chunk."""
-    length = (calls + 3) // 4
-    buffer = np.empty((min(records, max(1, _CHUNK_BYTES // length)), length), np.uint8)
-    parts = []
-    for first in range(0, records, len(buffer)):
-        fill(chunk := buffer[: records - first], first)
-        if calls % 4 and (chunk[:, -1] >> 2 * (calls % 4)).any():
-            raise InputError(
-                f"{misfit}: it holds calls beyond the last. A line may have been lost."
+    def take(self, rows: Rows | None) -> _core.Calls:
+        if rows is None:
+            parts = [_core.Calls.from_bed(chunk, self.calls) for chunk in self.chunks()]
+        else:
+            needed, places = np.unique(rows // 4, return_inverse=True)
+            unpacked = (
+                _core.Calls.from_bed(chunk.take(needed, 1), 4 * len(needed))
+                for chunk in self._mapped()
             )
-        parts.append(_core.Calls.from_bed(chunk, calls))
-    return _core.Calls.join_columns(parts)
+            parts = [part.select_rows(4 * places + rows % 4) for part in unpacked]
+        return _core.Calls.join_columns(parts)
+
+    def chunks(self) -> Iterator[NDArray[np.uint8]]:
+        """Each is valid until the next."""
+        buffer = np.empty((min(self.count, 1 + _CHUNK_BYTES // self.length), self.length), np.uint8)
+        size = f"{self.misfit}: they need {self.size:,} bytes"
+        with open_bytes(self.bed) as file:
+            file.read(3)
+            for first in range(0, self.count, len(buffer)):
+                chunk = buffer[: self.count - first]
+                if file.readinto(chunk) < chunk.size:  # type: ignore[attr-defined]
+                    raise InputError(f"{size}, and it is shorter. It may have been cut.")
+                yield self._checked(chunk)
+            if file.read(1):
+                raise InputError(f"{size}, and it is longer. The three files must belong together.")
+
+    def _mapped(self) -> Iterator[NDArray[np.uint8]]:
+        """Only the pages that are touched are read."""
+        for block in blocks(self.count, 1 + 8 * _CHUNK_BYTES // self.length):
+            shape = len(range(self.count)[block]), self.length
+            yield self._checked(
+                np.memmap(self.bed.path, np.uint8, "r", 3 + block.start * self.length, shape)
+            )
+
+    def _checked(self, chunk: NDArray[np.uint8]) -> NDArray[np.uint8]:
+        if self.calls % 4 and (chunk[:, -1] >> 2 * (self.calls % 4)).any():
+            raise InputError(
+                f"{self.misfit}: it holds calls beyond the last. A line may have been lost."
+            )
+        return chunk

@@ -1,43 +1,38 @@
 """Delimited tables and workbooks as people save them, read into cells of text."""
 
-import csv
-import io
 import re
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from itertools import islice
-from typing import NamedTuple
+import unicodedata
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import pandas as pd
 
+from gebvkit.data.headings import MISSING_WORDS, role_of
 from gebvkit.errors import InputError, examples
-from gebvkit.io.excel import is_workbook, read_sheet
-from gebvkit.io.text import FilePath, read_text
+from gebvkit.io.lines import SAMPLE_ROWS, Cells, Row, find_separator, is_remark, split_rows, usual
+from gebvkit.io.roles import UNNAMED
+from gebvkit.io.text import FilePath, Source, read_text
 
-# Names of a column of ids, in lower case: those that can mean nothing else, the surest first...
-ID_NAMES = ("iid", "#iid", "id", "<trait>", "taxa", "germplasmname", "gid")
-# ...and those that often do.
-LIKELY_ID_NAMES = (
-    *("animal", "genotype", "individual", "name", "sample"),
-    *("accession", "accession_name", "clone", "cultivar", "hybrid", "line", "strain", "variety"),
-)
-MISSING_WORDS = frozenset(
-    {"", ".", "?", "na", "n/a", "n.a.", "#n/a", "<na>", "nan", "null", "missing"}
-)
 # The start of text that a spreadsheet would run. Apostrophes count, so that escaping can be undone.
 FORMULA = r"'*\s*[-=+@]"
 
 _ESCAPE = re.compile(f"^'(?={FORMULA})")
 _NUMERAL = re.compile(r"[-+]?[\d.,]*\d([eE][-+]?\d+)?")
-_SAMPLE_ROWS = 200
 
 
-Cells = tuple[str, ...]
+@dataclass(frozen=True)
+class Table:
+    source: Source
+    cells: pd.DataFrame
+    """Text without surrounding spaces, indexed by line number."""
+    separator: str
+    header: Row
+    """On line 0 if there is none. The columns are then V1, V2, and so on."""
+    titles: list[Cells]
 
-
-class Row(NamedTuple):
-    line: int
-    cells: Cells
+    @property
+    def columns(self) -> dict[str, list[str]]:
+        return {name: cells.tolist() for name, cells in self.cells.items()}
 
 
 def read_table(
@@ -46,51 +41,88 @@ def read_table(
     separator: str | None = None,
     header_line: int | None = None,
     sheet: str | None = None,
-    is_header: Callable[[Cells], bool] | None = None,
-) -> pd.DataFrame:
-    """The cells of a table as text without surrounding spaces, indexed by line number.
-
-    `separator` (" " for runs of spaces and tabs) and `header_line` (0 for no header, which names
-    the columns V1, V2, ...) are found from the content unless given. An unnamed first column is
-    named "row". `attrs` holds the `separator`, and as `titles` the rows above the header. Where the
-    records are text, `is_header` must tell the header from them, and there need be none.
-    """
-    workbook = is_workbook(path)
-    text = "" if workbook else read_text(path)
+    encoding: str | None = None,
+    find_header: Callable[[list[Row]], int] | None = None,
+) -> Table:
+    """`separator` (" " for runs of spaces and tabs) and `header_line` (0 for none) are found from
+    the content unless given. Where the records are all text, `find_header` must find the line."""
+    source = Source.of(path, encoding, sheet)
+    text = unicodedata.normalize("NFC", read_text(source))
+    separator = separator or find_separator(text)
+    rows = list(split_rows(source, text, separator))
     try:
-        separator = "\t" if workbook else separator or _find_separator(text)
-        rows = (
-            [Row(*row) for row in read_sheet(path, sheet)]
-            if workbook
-            else list(_split(text, separator))
-        )
-        if header_line is None and is_header:
-            width, _ = _usual_width(rows)
-            wide = (
-                row for row in rows[:_SAMPLE_ROWS] if sum(map(bool, row.cells)) >= min(3, width - 1)
+        if not rows:
+            raise InputError(
+                "the file is empty. It needs a line of column names, then the records."
             )
-            header_line = next((row.line for row in wide if is_header(row.cells)), 0)
-        table = tabulate(rows, separator, header_line)
+        while len(rows) > 2 and is_remark(rows[-1].cells) and len(rows[-1].names) < _width(rows):
+            rows.pop()
+        if header_line is None:
+            header_line = (find_header or _first_record_or_header)(rows)
+        header = _header(rows, header_line)
+        cells = _tabulate(header, [row for row in rows if row.line > header.line], separator)
     except InputError as error:
-        raise InputError(f"{path}: {error}") from None
+        raise InputError(f"{source}: {error}") from None
     if re.search(f"'{FORMULA}", text):
-        table = table.replace(_ESCAPE, "", regex=True).rename(columns=lambda n: _ESCAPE.sub("", n))
-    return table
+        cells = cells.replace(_ESCAPE, "", regex=True).rename(columns=lambda n: _ESCAPE.sub("", n))
+    return Table(source, cells, separator, header, [r.cells for r in rows if r.line < header.line])
 
 
-def tabulate(rows: list[Row], separator: str, header_line: int | None = None) -> pd.DataFrame:
-    """Finds the header among rows that are not blank, and checks those below against it."""
-    if not rows:
-        raise InputError("the file is empty. It needs a line of column names, then the records.")
-    if header_line == 0:
-        header = Row(0, tuple(f"V{i + 1}" for i in range(_usual_width(rows)[0])))
-    else:
-        header = _find_header(rows, header_line)
-    body = [row for row in rows if row.line > header.line]
+def _width(rows: list[Row]) -> int:
+    return usual(len(row.cells) for row in rows[:SAMPLE_ROWS])[0]
+
+
+def _header(rows: list[Row], line: int) -> Row:
+    if line == 0:
+        return Row(0, tuple(f"V{i + 1}" for i in range(_width(rows))))
+    for row in rows:
+        if row.line == line:
+            return row
+    raise InputError(f'line {line} is blank. Check the option "header_line".')
+
+
+def _first_record_or_header(rows: list[Row]) -> int:
+    """The fullest row above the first record, which is the first full row with a number."""
+    if rows[0].cells[0].lower() == "<phenotype>" and rows[2:]:
+        return rows[2].line  # TASSEL puts the columns' roles between this tag and their names
+    width = _width(rows)
+    candidates: list[tuple[int, bool, int]] = []
+    for row in rows[:SAMPLE_ROWS]:
+        known = [cell for cell in row.cells if cell.lower() not in MISSING_WORDS]
+        names_ids = any(map(_names_ids, known))
+        is_full = len(row.cells) == width and len(known) >= width - 1
+        if is_full and not names_ids and any(map(_NUMERAL.fullmatch, known)):
+            break
+        if len(known) <= width or names_ids:
+            candidates.append((len(known), names_ids, -row.line))
+        if names_ids and len(known) >= width:
+            break
+    if not candidates:
+        raise InputError(
+            f"line {row.line} ({examples(row.cells)}) looks like a record, and no column names "
+            'come before it. Set the option "header_line" to the line of names, or to 0 for none.'
+        )
+    return -max(candidates)[2]
+
+
+def _names_ids(heading: str) -> bool:
+    return role_of(heading) in ("id", "sample")
+
+
+def _tabulate(header: Row, body: list[Row], separator: str) -> pd.DataFrame:
+    names = header.cells
+    # TASSEL names a trait once for each environment, and the environments on a line of their own.
+    while body and body[0].cells[0].lower().startswith("<header"):
+        levels = (
+            body.pop(0).cells[1 - len(header.names) :]
+            if separator == " "
+            else body.pop(0).cells[1:]
+        )
+        if len(set(names)) < len(names):
+            names = (names[0], *map("{} {}".format, header.names[1:], levels))
     if not body:
         raise InputError(f"there are no records below the column names on line {header.line}.")
-
-    names = _column_names(header, body, separator)
+    names = _column_names(names, body, separator)
     table = pd.DataFrame(
         [_fitted(row, names, separator) for row in body],
         index=pd.Index([row.line for row in body], name="line"),
@@ -110,89 +142,16 @@ def tabulate(rows: list[Row], separator: str, header_line: int | None = None) ->
             f"line {header.line} names {examples(table.columns[table.columns.duplicated()])} "
             "more than once. Give each column its own name."
         )
-    titles = [row.cells for row in rows if row.line < header.line]
-    table.attrs = {"separator": separator, "titles": titles}
     return table
 
 
-def _split(text: str, separator: str, *, strict: bool = True) -> Iterator[Row]:
-    if len(separator) != 1:
-        raise InputError(f'the option "separator" must be one character, not "{separator}".')
-    lines: Iterable[str] = io.StringIO(text, newline=None)
-    if separator == " ":
-        lines = (line.replace("\t", " ").strip() for line in lines)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
-    line = 1
-    try:
-        for fields in reader:
-            if any(cells := tuple(map(str.strip, fields))):
-                yield Row(line, cells)
-            line = reader.line_num + 1
-    except csv.Error as error:
-        raise InputError(
-            f"line {line} cannot be split into fields ({error}). Check its quotation marks."
-        ) from None
-
-
-def _find_separator(text: str) -> str:
-    """The mark that splits most rows into the same number of fields, or failing that spaces."""
-    support = {}
-    for mark in "\t;,|":
-        rows = list(islice(_split(text, mark, strict=False), _SAMPLE_ROWS))
-        split = [row for row in rows if len(row.cells) > 1]
-        # Decimal commas also split rows evenly, but never between two names.
-        divides = re.compile(rf"[^\d\s]\s*{re.escape(mark)}|{re.escape(mark)}\s*[^\d\s]")
-        filled = ([cell for cell in row.cells if cell] for row in split)
-        if 2 * len(split) >= len(rows):
-            _, count = _usual_width(split)
-            support[mark] = count * any(divides.search(mark.join(cells)) for cells in filled)
-    return max(support, key=support.__getitem__) if any(support.values()) else " "
-
-
-def _usual_width(rows: list[Row]) -> tuple[int, int]:
-    """The commonest number of fields among the first rows, and how many have it."""
-    counts = Counter(len(row.cells) for row in rows[:_SAMPLE_ROWS])
-    return max(counts.items(), key=lambda item: (item[1], item[0]), default=(0, 0))
-
-
-def _find_header(rows: list[Row], header_line: int | None) -> Row:
-    """The fullest row above the first record, which is the first full row with a number."""
-    if header_line is not None:
-        for row in rows:
-            if row.line == header_line:
-                return row
-        raise InputError(f'line {header_line} is blank. Check the option "header_line".')
-
-    width, _ = _usual_width(rows)
-    candidates: list[tuple[int, bool, Row]] = []
-    for row in rows[:_SAMPLE_ROWS]:
-        known = [cell.lower() for cell in row.cells if cell.lower() not in MISSING_WORDS]
-        names_ids = any(cell in ID_NAMES + LIKELY_ID_NAMES for cell in known)
-        is_full = len(row.cells) == width and len(known) >= width - 1
-        if is_full and not names_ids and any(map(_NUMERAL.fullmatch, known)):
-            break
-        if len(known) <= width or names_ids:
-            candidates.append((len(known), names_ids, row))
-        if names_ids and len(known) >= width:
-            break
-    if not candidates:
-        raise InputError(
-            f"line {row.line} ({examples(row.cells)}) looks like a record, and no column names "
-            'come before it. Set the option "header_line" to the line of names, or to 0 for none.'
-        )
-    header = max(candidates, key=lambda candidate: candidate[:2])[2]
-    # Below <Phenotype>, TASSEL puts the columns' roles and then their names.
-    return rows[2] if rows[0].cells[0].lower() == "<phenotype>" and rows[2:] else header
-
-
-def _column_names(header: Row, body: list[Row], separator: str) -> Cells:
-    names = header.cells
-    if len(names) == _usual_width(body)[0] - 1 and _has_row_names(names, body, separator):
+def _column_names(names: Cells, body: list[Row], separator: str) -> Cells:
+    if len(names) == _width(body) - 1 and _has_row_names(names, body, separator):
         names = ("", *names)
     while not names[-1]:
         names = names[:-1]
     names += ("",) * (min(len(row.cells) for row in body) - len(names))
-    return (names[0] or "row", *names[1:])
+    return (names[0] or UNNAMED + " names" * (UNNAMED in names), *names[1:])
 
 
 def _has_row_names(names: Cells, body: list[Row], separator: str) -> bool:
@@ -201,7 +160,7 @@ def _has_row_names(names: Cells, body: list[Row], separator: str) -> bool:
     if len({cells[0] for cells in rows}) < len(rows) or not any(cells[-1] for cells in rows):
         return False
     # A lost name, or a decimal comma that split a number, also leaves the header short.
-    if names[0].lower() in ID_NAMES + LIKELY_ID_NAMES and not all(
+    if _names_ids(names[0]) and not all(
         cells[0].isdigit() or cells[0] in cells[1:2] for cells in rows
     ):
         return False

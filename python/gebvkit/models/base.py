@@ -40,7 +40,7 @@ class Model(RegressorMixin, BaseEstimator, ABC):
 
     Attributes after fitting:
         fixed_effects_, random_effects_: tables of `term`, `level`, `mean` and `effect`.
-        markers_, ploidy_: as in the training genotypes.
+        markers_, ploidy_, coding_: as in the training genotypes.
         trait_, mean_, n_records_, n_individuals_: what the model was trained on.
     """
 
@@ -115,6 +115,7 @@ class Model(RegressorMixin, BaseEstimator, ABC):
         self.fixed_effects_ = effect_table(problem.fixed, fixed)
         self.random_effects_ = effect_table(problem.random, levels)
         self.markers_, self.ploidy_ = problem.genotypes.markers, problem.genotypes.ploidy
+        self.coding_ = problem.genotypes.coding
         self.trait_, self.mean_ = problem.trait, problem.mean
         self.n_individuals_ = len(problem.first_records)
         self.n_features_in_ = len(self.markers_)

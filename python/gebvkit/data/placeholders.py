@@ -1,0 +1,63 @@
+"""Words in a pedigree that stand for an unknown parent, or a group of them, and are no ancestor."""
+
+import re
+
+import pandas as pd
+
+from gebvkit.errors import InputError, examples
+from gebvkit.runtime import notes
+
+USUAL_CODES = re.compile(
+    r"0+|-\d*|\*|\?+|U+|X{2,}|9{4,}|none|op|open([ _-]?poll.*)?|"
+    r"(unk|unknown|upg|mf|phantom|group|grp)([ _-]?\d.*|[ _-].*)?",
+    re.I,
+)
+
+
+def without_placeholders(parents: pd.DataFrame, real: pd.Index) -> pd.DataFrame:
+    """Only a parent without a row of its own can be one, and none of those that are `real`."""
+    uses = parents.stack().value_counts()
+    unlisted = uses.index.difference(parents.index.append(real), sort=False)
+    if unlisted.empty:
+        return parents
+    codes = [*filter(USUAL_CODES.fullmatch, unlisted), *_numbered_groups(parents, unlisted)]
+    if codes:
+        notes.info(f"These parents are taken as unknown: {examples(codes, 6)}.")
+    parents = parents.mask(parents.isin(codes))
+    if doubtful := _doubtful(parents, unlisted.difference(codes, sort=False), uses):
+        name, reason = doubtful
+        raise InputError(
+            f'the parent "{name}" has no row of its own, and {reason}. If it stands for an unknown '
+            'parent or a group, add it to the option "unknown_parent". If it is one individual, '
+            'add it to the option "known_parent".'
+        )
+    return parents
+
+
+def _numbered_groups(parents: pd.DataFrame, unlisted: pd.Index) -> list[str]:
+    """BLUPF90 numbers its animals from 1 to n, and then its groups. No parent is then unknown."""
+    n = len(parents)
+    if parents.isna().any(axis=None) or not parents.index.append(unlisted).str.isdecimal().all():
+        return []
+    numbered = set(map(int, parents.index)) == set(range(1, n + 1))
+    above = all(n < int(name) <= 2 * n for name in unlisted)
+    return (
+        list(unlisted) if numbered and above and parents.isin(parents.index).any(axis=None) else []
+    )
+
+
+def _doubtful(parents: pd.DataFrame, unlisted: pd.Index, uses: pd.Series) -> tuple[str, str] | None:
+    sires, dams = parents["sire"], parents["dam"]
+    for name in unlisted[unlisted.str.contains(r"\w[,;]\s*\w")][:1]:
+        return name, "looks like a list of possible parents"
+    # Where real individuals keep to one column, they have sexes, and a code has none.
+    both = pd.Index(sires.dropna().unique()).intersection(dams.dropna().unique())
+    selfed = sires[sires == dams].value_counts()
+    for name in both.intersection(unlisted):
+        if both.isin(unlisted).all() and (selfed.get(name, 0) > 1 or 20 * len(both) < len(uses)):
+            return name, "is both a sire and a dam"
+    listed = uses.drop(unlisted)
+    if len(listed) >= 10 * len(unlisted):
+        for name in unlisted[uses[unlisted] > 3 * listed.max()][:1]:
+            return name, "has far more progeny than any parent that has one"
+    return None

@@ -1,0 +1,143 @@
+"""Rows and columns that stand among the calls of a table and are something else."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from gebvkit.data.doses import missing_codes
+from gebvkit.data.headings import common_stems, role_of, stem
+from gebvkit.errors import InputError
+from gebvkit.io.body import Texts
+from gebvkit.io.doses import NO_DOSE, dose_of
+from gebvkit.io.letters import are_letters, spelling
+from gebvkit.io.options import ReadOptions, listed
+from gebvkit.io.survey import Mask, Survey
+
+_FEWEST_CELLS = 4
+"""Fewer say nothing of what their row or column is."""
+_USUAL_SYMBOLS = frozenset([*"ACGTBDI+-0123", ""])
+
+
+@dataclass(frozen=True)
+class Axis:
+    """The names of a table's lines or of its places."""
+
+    names: Texts
+    of_markers: bool
+    options: ReadOptions
+
+    @property
+    def known(self) -> set[str]:
+        return self.options.markers if self.of_markers else self.options.samples
+
+    @cached_property
+    def vouched(self) -> Mask:
+        declared = set(listed(self.options.call_columns))
+        return np.array([n in declared or n in self.known for n in self.names], dtype=bool)
+
+    @cached_property
+    def numbered(self) -> Mask:
+        """Named like many others, as "snp12" is."""
+        stems = common_stems(self.names)
+        return np.array([stem(name) in stems for name in self.names], dtype=bool)
+
+    def named_otherwise(self) -> Mask:
+        """By the user, by the records' columns, or by a heading such as "sex" or "total"."""
+        declared = {name.casefold() for name in listed(self.options.not_calls)}
+        columns = set(self.options.known_columns)
+        columns = columns if 2 * len(columns.intersection(self.names)) < len(self.names) else set()
+        other = np.zeros(len(self.names), dtype=bool)
+        for k in np.flatnonzero(~(self.vouched | self.numbered)):
+            name = self.names[k]
+            other[k] |= stem(name) == name and (name in columns or role_of(name) is not None)
+        if not self.of_markers:  # a variety may be called anything, but then stands among the rest
+            other = np.logical_and.accumulate(other) | np.logical_and.accumulate(other[::-1])[::-1]
+        return other | [name.casefold() in declared for name in self.names]
+
+
+def leave_out_strangers(survey: Survey, lines: Axis, places: Axis) -> None:
+    """A marker's or an individual's cells are calls in the spelling of the rest of the table."""
+    survey.leave_out(lines.named_otherwise(), places.named_otherwise())
+    while True:
+        findings = [
+            (*found, name)
+            for kinds, never in _odd_kinds(survey)
+            for name, axis, taken, counts, crossing in (
+                ("lines", lines, survey.lines, survey.by_line, survey.by_place),
+                ("places", places, survey.places, survey.by_place, survey.by_line),
+            )
+            if (found := _strangers(axis, taken, counts, crossing, kinds, never))
+        ]
+        if not findings:
+            return
+        _, strangers, name = max(findings, key=lambda finding: finding[0])
+        survey.leave_out(**{name: strangers})
+
+
+def _odd_kinds(survey: Survey) -> Iterator[tuple[Mask, bool]]:
+    """The kinds of word that are never calls here, then those that are only if widespread."""
+    totals, kinds = survey.totals, survey.kinds
+    if are_letters(totals):
+        calls = spelling(totals)
+        yield np.array([kind not in calls for kind in kinds]), True
+        called = pd.Series({kind: totals[kind] for kind in totals if calls.get(kind)}, dtype=int)
+        rare = called.index[called < called.sum() / 20]
+        odd = [k for k in rare if len(k) != len(called.idxmax()) or set(calls[k]) - _USUAL_SYMBOLS]
+        yield np.isin(kinds, odd), False
+        return
+    doses = np.array([np.nan if (dose := dose_of(kind)) is None else dose for kind in kinds])
+    yield np.isnan(doses) & ~np.isin(kinds, list(NO_DOSE)), True
+    doses[np.isin(doses, list(missing_codes(set(doses[~np.isnan(doses)]), None) - {-1}))] = np.nan
+    yield doses % 1 > 0, False
+    yield doses % 0.5 > 0, False
+    for top in (1,) * (totals.get("-1", 0) > totals.get("2", 0)) + (2, 4, 6):
+        yield doses > top + 0.5, False
+
+
+def _strangers(
+    axis: Axis, taken: Mask, counts: NDArray[Any], crossing: NDArray[Any], kinds: Mask, never: bool
+) -> tuple[float, Mask] | None:
+    """The rows or columns that hold the odd kinds, and the share of their cells that those are."""
+    if not crossing[:, kinds].any() or (len(crossing) < _FEWEST_CELLS and not never):
+        return None
+    odd, filled = counts[:, kinds].sum(axis=1), np.maximum(counts[:, 1:].sum(axis=1), 1)
+    share = odd / filled
+    if never:
+        suspect = (share > 0.5) & (
+            len(crossing) >= _FEWEST_CELLS or share.min() == 0 < len(crossing) - 1
+        )
+    else:
+        suspect = (share > 3 * np.median(share) + 0.04) & (odd > 1)
+        # What is left must be as little as a few strangers on the other axis would explain.
+        left = np.sort(crossing[:, kinds].sum(axis=1))[::-1]
+        across = left[left > 0.2 * len(counts)][: 1 + len(crossing) // 10].sum()
+        if 4 * suspect.sum() > len(counts) or odd[~suspect].sum() > across:
+            return None
+    names, stems = axis.names[taken], common_stems(axis.names[taken][~suspect])
+    suspect &= ~axis.vouched[taken]
+    for k in np.flatnonzero(suspect):  # named like the rest, it is one of them with faults
+        suspect[k] = stem(names[k]) not in stems or (never and share[k] > 0.9 and "." in names[k])
+    if not suspect.any():
+        return None
+    strangers = np.zeros(len(taken), dtype=bool)
+    strangers[np.flatnonzero(taken)[suspect]] = True
+    return float(share[suspect].max()), strangers
+
+
+def refuse_doubtful_markers(survey: Survey, markers: Axis, taken: Mask) -> None:
+    """A trait or a factor that is coded 0, 1 and 2 differs from a marker only in its name."""
+    names = markers.names[taken]
+    worded = np.array([stem(name) == name for name in names]) & ~markers.vouched[taken]
+    if are_letters(survey.totals) or markers.known or 4 * worded.sum() > len(names):
+        return
+    for name in names[worded][:1]:
+        raise InputError(
+            f'{survey.source}: "{name}" has numbers that could be calls, but is not named like '
+            'the markers. If it is a marker, add it to the option "call_columns"; if it is a trait '
+            'or a factor, add it to the option "not_calls".'
+        )
