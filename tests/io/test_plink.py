@@ -5,6 +5,7 @@ from bed_reader import open_bed
 from numpy.testing import assert_array_equal
 
 import gebvkit as gk
+from reference import formats
 from reference.data import calls, named, write_plink
 
 
@@ -84,3 +85,38 @@ def test_streaming_refuses_a_cut_file_before_its_first_part(bed):
     bed.write_bytes(bed.read_bytes()[:-1])
     with pytest.raises(gk.InputError, match="may have been cut"):
         next(gk.stream_genotypes(bed, part_bytes=4))
+
+
+def test_plinks_variants_of_the_bim_and_fam_are_read(bed):
+    whole = gk.read_genotypes(bed).to_numpy()
+    edit(bed.with_suffix(".fam"), lambda lines: [f"{line} 1.5 NA" for line in lines])
+    edit(bed.with_suffix(".bim"), lambda _: [f"1 m{k} {k - 1} A G" for k in range(6)])
+    assert_array_equal(gk.read_genotypes(bed).to_numpy(), whole[:, 1:])
+
+
+def test_a_pgen_may_come_with_a_bim_and_fam(bed):
+    written = gk.read_genotypes(bed)
+    pgen = formats.pgen(written, bed)
+    for suffix in ".bed", ".pvar", ".psam":
+        bed.with_suffix(suffix).unlink()
+    for name in pgen, bed.with_suffix(".fam"):
+        assert_array_equal(gk.read_genotypes(name).to_numpy(), written.to_numpy())
+
+
+def test_centimorgans_parents_and_sexes_survive_selection_merging_and_writing(bed, tmp_path):
+    edit(bed.with_suffix(".bim"), lambda _: [f"1 m{k} {k / 2} {k + 1} A G" for k in range(6)])
+    edit(
+        bed.with_suffix(".fam"),
+        lambda _: [f"F{i // 6} c{i} {'c0 c1' if i > 1 else '0 0'} {i % 3} -9" for i in range(11)],
+    )
+    read = gk.read_genotypes(bed)
+    gk.write_bed(gk.merge([read[:5], read[5:]]), tmp_path / "again")
+    again = open_bed(tmp_path / "again.bed")
+    assert_array_equal(again.cm_position, np.arange(6) / 2)
+    assert_array_equal(again.sex, np.arange(11) % 3)
+    assert [again.fid[7], again.father[7], again.mother[7], again.father[0]] == [
+        "F1",
+        "c0",
+        "c1",
+        "0",
+    ]
