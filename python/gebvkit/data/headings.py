@@ -28,12 +28,14 @@ _ROLES = {
     "call": r"(.* )?(snp ?)?(call|genotype|gt|dose|dosage|result)s?",
     "trait": r"trait|variable",
     "value": r"value",
+    "total": r"(grand )?(totals?|sum|mean|average)",
     "other": r"(.* )?(sex|gender|plate|well|batch|family|pop|population|group|breed|age|year|herd|"
     r"trial|generation|env|environ|environment|site|loc|location|plot|rep|block|row|index|no|"
     r"phenotype|yield|weight|alleles?|strand|sequence|total|sum|mean|average|avg|count|rate|"
     r"callrate|ratio|maf|freq|frequency|het|missing|pic|score|reproducibility|notes?|comments?)"
     r"( \D*)?",
 }
+_FROM_A_DIGIT = re.compile(r"\d.*")
 _PATTERNS = {role: re.compile(pattern) for role, pattern in _ROLES.items()}
 
 
@@ -50,10 +52,14 @@ def role_of(heading: str) -> str | None:
 
 def stem(name: str) -> str:
     """What numbered names share: "snp" in "snp12", and "wPt." in "wPt.0538"."""
-    return re.split(r"\d", name, maxsplit=1)[0]
+    return _FROM_A_DIGIT.sub("", name)
+
+
+def stems(names: Iterable[str]) -> list[str]:
+    """The same for many names at once."""
+    return _FROM_A_DIGIT.sub("", "\n".join(names)).split("\n")
 
 
 def common_stems(names: Iterable[str]) -> set[str]:
-    """Those of three or more numbered names."""
-    counts = Counter(start for name in names if (start := stem(name)) != name)
-    return {start for start, count in counts.items() if count >= 3}
+    """Those of three or more names."""
+    return {start for start, count in Counter(stems(names)).items() if count >= 3}

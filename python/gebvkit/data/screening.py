@@ -24,7 +24,7 @@ Outliers = Literal["stop", "drop", "keep"]
 _MOST_NAMED = 10
 _MOST_LEFT_OUT = 0.25
 """If more individuals have few calls, the markers that all share may be the better choice."""
-_FEWEST_TO_COMPARE = 20
+_FEWEST_TO_COMPARE, _LEAST_SHARE_TO_BIAS = 20, 0.02
 _BEYOND_CHANCE = 4
 """In standard errors."""
 
@@ -135,7 +135,8 @@ def report_selective_genotyping(
     ids: pd.Index, values: Floats, terms: pd.DataFrame, used: NDArray[np.bool_]
 ) -> None:
     """Compares the individuals whose records are used with the others, after the fixed effects."""
-    if min(ids[used].nunique(), ids[~used].nunique()) < _FEWEST_TO_COMPARE:
+    counts = ids[used].nunique(), ids[~used].nunique()
+    if min(counts) < _FEWEST_TO_COMPARE or counts[1] < _LEAST_SHARE_TO_BIAS * sum(counts):
         return
     ones = np.ones(len(values))
     corrected = pd.Series(residuals(Design.of(terms, ones).matrix, values, ones))

@@ -15,6 +15,8 @@ from gebvkit.errors import InputError, examples
 from gebvkit.io.roles import qualified_ids
 from gebvkit.io.text import FilePath
 
+_IN_THOUSANDS = r"\d{1,3}([.,\s]\d{3})*"
+
 
 def sample_ids(
     ids: Any, path: FilePath, families: Any = None, replicates: bool = False
@@ -75,9 +77,7 @@ def described_markers(
     columns = {"chromosome": by_role["chromosome"]} if "chromosome" in by_role else {}
     for role in by_role.keys() & {"position", "centimorgans"}:
         numbers = pd.to_numeric(pd.Series(by_role[role]).str.replace(",", "."), errors="coerce")
-        in_thousands = all(
-            re.fullmatch(r"\d{1,3}([., ]\d{3})*|\D*", text) for text in by_role[role]
-        )
+        in_thousands = all(re.fullmatch(rf"{_IN_THOUSANDS}|\D*", text) for text in by_role[role])
         if role == "centimorgans" or ((numbers % 1 > 0).any() and not in_thousands):
             columns["centimorgans"] = numbers.to_numpy()
         else:
@@ -100,8 +100,8 @@ def whole_numbers(positions: NDArray[np.object_], path: FilePath) -> NDArray[np.
     with suppress(ValueError, OverflowError):
         return np.fromiter(map(int, positions), np.int64, len(positions))
     texts = pd.Index(positions, dtype="str")
-    unknown = texts.isin(["", ".", "NA", "NaN"])
-    if texts[~unknown].str.fullmatch(r"\d{1,3}([., ]\d{3})*").all():  # with thousands set off
+    unknown = texts.isin(["", ".", "-", "NA", "NaN"])
+    if texts[~unknown].str.fullmatch(_IN_THOUSANDS).all():  # with thousands set off
         positions = texts.str.replace(r"\D", "", regex=True).to_numpy(object)
     try:
         with np.errstate(invalid="raise"):

@@ -150,10 +150,10 @@ def _call_columns(source: Source, outline: Outline, options: ReadOptions) -> lis
     if options.call_columns and options.sample_column and options.marker_column:
         return [find_name(outline.names, name, source) for name in listed(options.call_columns)]
     kinds = {
-        name: Counter(column)
+        name: Counter(column[~np.isin(column, [TEXT, LARGE])])
         for name, column in zip(outline.names, outline.kinds.T, strict=True)
         if (role_of(name) in (None, "call", "value", "other") or name.lower() == "genotype")
-        and not {TEXT, LARGE} & set(column)
+        and np.isin(column, [TEXT, LARGE]).mean() < 0.1  # a slip is named later
         and (len(column) < 50 or np.mean(column[1:] != column[:-1]) > 0.1)  # a sorted name runs on
     }
     letters = [name for name, own in kinds.items() if are_letters(own)]

@@ -83,6 +83,9 @@ class _Records:
     def take(self, rows: Rows | None) -> _core.Calls:
         if rows is None:
             parts = [_core.Calls.from_bed(chunk, self.calls) for chunk in self.chunks()]
+        elif rows[0] % 4 == 0 and rows[-1] - rows[0] == len(rows) - 1:
+            stretch = slice(rows[0] // 4, rows[-1] // 4 + 1)
+            parts = [_core.Calls.from_bed(c[:, stretch], len(rows)) for c in self._mapped()]
         else:
             needed, places = np.unique(rows // 4, return_inverse=True)
             unpacked = (

@@ -1,6 +1,6 @@
 """Rows and columns that stand among the calls of a table and are something else."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gebvkit.data.doses import missing_codes
-from gebvkit.data.headings import common_stems, role_of, stem
+from gebvkit.data.headings import common_stems, role_of, stem, stems
 from gebvkit.errors import InputError
 from gebvkit.io.body import Texts
 from gebvkit.io.doses import NO_DOSE, dose_of
@@ -37,27 +37,25 @@ class Axis:
 
     @cached_property
     def vouched(self) -> Mask:
-        declared = set(listed(self.options.call_columns))
-        return np.array([n in declared or n in self.known for n in self.names], dtype=bool)
+        return self._among({*listed(self.options.call_columns), *self.known})
 
     @cached_property
-    def numbered(self) -> Mask:
-        """Named like many others, as "snp12" is."""
-        stems = common_stems(self.names)
-        return np.array([stem(name) in stems for name in self.names], dtype=bool)
+    def worded(self) -> Mask:
+        """Named without a digit, and not known to other inputs."""
+        return (np.array(stems(self.names), dtype=object) == self.names) & ~self.vouched
+
+    def _among(self, names: Iterable[str]) -> Mask:
+        return pd.Index(self.names, dtype=object).isin(names)
 
     def named_otherwise(self) -> Mask:
         """By the user, by the records' columns, or by a heading such as "sex" or "total"."""
-        declared = {name.casefold() for name in listed(self.options.not_calls)}
-        columns = set(self.options.known_columns)
-        columns = columns if 2 * len(columns.intersection(self.names)) < len(self.names) else set()
-        other = np.zeros(len(self.names), dtype=bool)
-        for k in np.flatnonzero(~(self.vouched | self.numbered)):
-            name = self.names[k]
-            other[k] |= stem(name) == name and (name in columns or role_of(name) is not None)
+        columns = self._among(self.options.known_columns)
+        other = self.worded & columns & (2 * columns.sum() < len(self.names))
+        other[self.worded] |= np.array([bool(role_of(n)) for n in self.names[self.worded]], bool)
         if not self.of_markers:  # a variety may be called anything, but then stands among the rest
             other = np.logical_and.accumulate(other) | np.logical_and.accumulate(other[::-1])[::-1]
-        return other | [name.casefold() in declared for name in self.names]
+        declared = {name.casefold() for name in listed(self.options.not_calls)}
+        return other | ([name.casefold() in declared for name in self.names] if declared else False)
 
 
 def leave_out_strangers(survey: Survey, lines: Axis, places: Axis) -> None:
@@ -118,10 +116,10 @@ def _strangers(
         across = left[left > 0.2 * len(counts)][: 1 + len(crossing) // 10].sum()
         if 4 * suspect.sum() > len(counts) or odd[~suspect].sum() > across:
             return None
-    names, stems = axis.names[taken], common_stems(axis.names[taken][~suspect])
+    names, usual = axis.names[taken], common_stems(axis.names[taken][~suspect])
     suspect &= ~axis.vouched[taken]
     for k in np.flatnonzero(suspect):  # named like the rest, it is one of them with faults
-        suspect[k] = stem(names[k]) not in stems or (never and share[k] > 0.9 and "." in names[k])
+        suspect[k] = stem(names[k]) not in usual or (never and share[k] > 0.9 and "." in names[k])
     if not suspect.any():
         return None
     strangers = np.zeros(len(taken), dtype=bool)
@@ -132,7 +130,7 @@ def _strangers(
 def refuse_doubtful_markers(survey: Survey, markers: Axis, taken: Mask) -> None:
     """A trait or a factor that is coded 0, 1 and 2 differs from a marker only in its name."""
     names = markers.names[taken]
-    worded = np.array([stem(name) == name for name in names]) & ~markers.vouched[taken]
+    worded = markers.worded[taken]
     if are_letters(survey.totals) or markers.known or 4 * worded.sum() > len(names):
         return
     for name in names[worded][:1]:

@@ -55,7 +55,7 @@ def read_table(
             raise InputError(
                 "the file is empty. It needs a line of column names, then the records."
             )
-        while len(rows) > 2 and is_remark(rows[-1].cells) and len(rows[-1].names) < _width(rows):
+        while len(rows) > 2 and _is_footer(rows[-1], _width(rows)):
             rows.pop()
         if header_line is None:
             header_line = (find_header or _first_record_or_header)(rows)
@@ -70,6 +70,11 @@ def read_table(
 
 def _width(rows: list[Row]) -> int:
     return usual(len(row.cells) for row in rows[:SAMPLE_ROWS])[0]
+
+
+def _is_footer(row: Row, width: int) -> bool:
+    remark = is_remark(row.cells) and len(row.cells) < width
+    return remark or role_of(next(filter(None, row.cells))) == "total"
 
 
 def _header(rows: list[Row], line: int) -> Row:

@@ -93,7 +93,8 @@ class Outline:
         stars = [k for row in self.headers[:1] for k, cell in enumerate(row.cells) if cell == "*"]
         known = {*self.options.samples, *self.options.markers, *self.options.call_columns}
         declared = self.options.sample_column, self.options.marker_column
-        fields = {*np.flatnonzero(worded).tolist(), *range(max(stars, default=-1) + 1)}
+        fields = {k for k in np.flatnonzero(worded).tolist() if stem(names[k]) not in stems}
+        fields |= {*range(max(stars, default=-1) + 1)}
         for k in {*range(len(names))[:_EDGE], *range(len(names))[-_EDGE:]}:
             heading = stem(names[k]) not in stems and names[k] not in known and role_of(names[k])
             cells = [row.cells[k] for row in self.rows if row.cells[k]]
