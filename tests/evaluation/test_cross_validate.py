@@ -87,6 +87,13 @@ def test_tuning_stays_inside_the_fold_so_noise_is_not_predicted():
     assert (summary["predictive_ability"].abs() < 3 / np.sqrt(200)).all()
 
 
+def test_a_model_without_genetic_variance_has_no_ability_or_slope():
+    X = calls(50, 5)
+    summary = gk.cross_validate(gk.RRBLUP(heritability=1e-8), X, trait(X), random_state=0).summary()
+    assert summary.iloc[0][["predictive_ability", "constant_folds"]].tolist() == [0, 150]
+    assert summary["slope"].isna().all()
+
+
 def test_constant_predictions_score_zero_and_are_counted():
     X = calls(50, 5)
     summary = gk.cross_validate(DummyRegressor(), X, trait(X), random_state=0).summary().iloc[0]

@@ -85,6 +85,36 @@ def test_groups_that_are_numbered_after_the_animals_are_unknown(read):
     assert read("1 4 5\n2 4 4\n3 1 2\n") == {"1": ["", ""], "2": ["", ""], "3": ["1", "2"]}
 
 
+def test_founders_may_be_numbered_after_the_animals(read):
+    text = "id,sire,dam\n1,5,6\n2,5,7\n3,1,2\n4,1,2\n"
+    with pytest.raises(gk.InputError, match=r'"5", "6", "7".*"unknown_parent".*"known_parent"'):
+        read(text)
+    assert read(text, known_parent=[5, 6, 7])["2"] == ["5", "7"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "ID,FID,MID\nA,0,0\nB,0,0\nC,A,B\nD,A,B\nE,C,D\n",
+        "A 1 0 0\nB 2 0 0\nC 1 A B\nD 2 A B\nE 1 C D\n",
+        "1 A 0 0\n2 B 0 0\n3 C A B\n4 D A B\n5 E C D\n",
+        "id,foster_dam,sire,dam\nA,,,\nB,,,\nC,,A,B\nD,,A,B\nE,B,C,D\n",
+    ],
+)
+def test_parents_are_the_columns_that_recur(read, text):
+    parents = {"A": ["", ""], "B": ["", ""], "C": ["A", "B"], "D": ["A", "B"], "E": ["C", "D"]}
+    assert read(text) == parents
+
+
+def test_a_genotyped_parent_is_no_code(read):
+    assert read("id,sire,dam\nA,MF1,MF2\n", known_ids=["A", "MF1"])["A"] == ["MF1", ""]
+
+
+def test_a_word_for_the_pollen_is_asked_about(read):
+    with pytest.raises(gk.InputError, match=r'"wind".*"unknown_parent"'):
+        read("id,sire,dam\n" + "".join(f"T{k},wind,M{k % 2}\n" for k in range(6)))
+
+
 @pytest.mark.parametrize(("sire", "dam"), [("bought", "bought"), ("m1;m2", "D")])
 def test_any_other_code_is_asked_about(read, sire, dam):
     text = f"id\tsire\tdam\nA\t{sire}\t{dam}\nB\t{sire}\t{dam}\n"

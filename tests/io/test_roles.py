@@ -116,8 +116,47 @@ def test_a_trait_among_the_markers_is_never_one(read):
 
 
 def test_a_variety_may_have_any_name(read):
-    names = [*HERD.samples[:5], "Gold Score", "Grand Falls", *HERD.samples[7:]]
+    names = ["P1", "Male", *HERD.samples[2:5], "Gold Score", *HERD.samples[6:-1], "Golden Age"]
     assert list(read(FRAME.set_axis(names).rename_axis("id")).samples) == names
+
+
+def test_a_marker_may_have_a_heading_in_its_name(read):
+    names = ["chrX_5512", "Rht1_GT", *FRAME.columns[2:-2], "LG_3_19", "GW2_weight"]
+    assert list(read(FRAME.set_axis(names, axis=1)).markers.index) == names
+
+
+def test_polyploid_letters_have_many_spellings(read):
+    rng = np.random.default_rng(3)
+    doses = rng.integers(5, size=(90, 24))
+    pairs = [rng.permutation(list("ACGT"))[:2].tolist() for _ in doses]
+    cells = [[a * d + b * (4 - d) for d in row] for (a, b), row in zip(pairs, doses, strict=True)]
+    table = pd.DataFrame(cells, [f"snp{k}" for k in range(90)], HERD.samples)
+    values = read(table.rename_axis("marker")).to_numpy()
+    assert_array_equal(abs(values - 2), abs(doses.T - 2))
+
+
+def test_unusual_calls_are_kept_or_asked_about(read):
+    table = FRAME.rename(columns={"snp0": "Rht-B1", "snp1": "Ppd-D1"})
+    table.iloc[:5, 0] = 0.83
+    assert_herd(read(table), table.to_numpy())
+    table.iloc[:, :2] = np.linspace(0.03, 1.97, 48).reshape(24, 2)
+    with pytest.raises(gk.InputError, match=r'"Rht-B1", "Ppd-D1".*"call_columns".*"not_calls"'):
+        read(table)
+    assert_herd(read(table, call_columns="Rht-B1,Ppd-D1"), table.to_numpy())
+    assert_herd(read(table, not_calls="Rht-B1,Ppd-D1"), X[:, 2:])
+
+
+def test_a_melted_table_has_its_individuals_where_the_records_say(read):
+    table = FRAME.reset_index(names="line").melt("line")
+    assert_herd(read(table.to_csv(index=False), known_samples=HERD.samples))
+
+
+def test_dart_names_alone_do_not_give_the_coding(read):
+    names = [f"{1004000 + k}|F|0-0:A>G" for k in range(20)]
+    table = FRAME.T.set_axis(names).rename_axis("marker")
+    with pytest.raises(gk.InputError, match=r"0/2/1.*0/1/2"):
+        read(table)
+    assert_array_equal(read(table, coding="0/1/2").to_numpy(), X)
 
 
 @pytest.mark.parametrize("heading", ["", "Index", "lfd"])

@@ -50,6 +50,11 @@ def role_of(heading: str) -> str | None:
     return next((role for role, pattern in _PATTERNS.items() if pattern.fullmatch(words)), None)
 
 
+def is_heading(name: str) -> bool:
+    """Whether a name among calls is of something else. "chrX_5512" and "Male" may have calls."""
+    return stem(name) == name and role_of(name) not in (None, "sire", "dam")
+
+
 def stem(name: str) -> str:
     """What numbered names share: "snp" in "snp12", and "wPt." in "wPt.0538"."""
     return _FROM_A_DIGIT.sub("", name)

@@ -8,8 +8,8 @@ from gebvkit.errors import InputError, examples
 from gebvkit.runtime import notes
 
 USUAL_CODES = re.compile(
-    r"0+|-\d*|\*|\?+|U+|X{2,}|9{4,}|none|op|open([ _-]?poll.*)?|"
-    r"(unk|unknown|upg|mf|phantom|group|grp)([ _-]?\d.*|[ _-].*)?",
+    r"0+|-\d*|\*|\?+|U+|X{2,}|9{3,}[89]|none|op|open([ _-]?poll.*)?|"
+    r"(unk|unknown|upg|mf|phantom|group|grp|gg)([ _-]?\d.*|[ _-].*)?",
     re.I,
 )
 
@@ -20,18 +20,25 @@ def without_placeholders(parents: pd.DataFrame, real: pd.Index) -> pd.DataFrame:
     unlisted = uses.index.difference(parents.index.append(real), sort=False)
     if unlisted.empty:
         return parents
-    codes = [*filter(USUAL_CODES.fullmatch, unlisted), *_numbered_groups(parents, unlisted)]
+    codes = list(filter(USUAL_CODES.fullmatch, unlisted))
+    if groups := _numbered_groups(parents, unlisted):
+        if not parents["sire"][parents["sire"].isin(groups)].isin(parents["dam"]).any():
+            _refuse(groups, "is numbered next after the animals, as groups are")
+        codes += groups
     if codes:
         notes.info(f"These parents are taken as unknown: {examples(codes, 6)}.")
     parents = parents.mask(parents.isin(codes))
     if doubtful := _doubtful(parents, unlisted.difference(codes, sort=False), uses):
-        name, reason = doubtful
-        raise InputError(
-            f'the parent "{name}" has no row of its own, and {reason}. If it stands for an unknown '
-            'parent or a group, add it to the option "unknown_parent". If it is one individual, '
-            'add it to the option "known_parent".'
-        )
+        _refuse([doubtful[0]], doubtful[1])
     return parents
+
+
+def _refuse(names: list[str], reason: str) -> None:
+    raise InputError(
+        f"the parent {examples(names, 20)} has no row of its own, and {reason}. If it stands for "
+        'an unknown parent or a group, add it to the option "unknown_parent". If it is one '
+        'individual, add it to the option "known_parent".'
+    )
 
 
 def _numbered_groups(parents: pd.DataFrame, unlisted: pd.Index) -> list[str]:
@@ -40,7 +47,7 @@ def _numbered_groups(parents: pd.DataFrame, unlisted: pd.Index) -> list[str]:
     if parents.isna().any(axis=None) or not parents.index.append(unlisted).str.isdecimal().all():
         return []
     numbered = set(map(int, parents.index)) == set(range(1, n + 1))
-    above = all(n < int(name) <= 2 * n for name in unlisted)
+    above = min(map(int, unlisted)) == n + 1 and max(map(int, unlisted)) <= 2 * n
     return (
         list(unlisted) if numbered and above and parents.isin(parents.index).any(axis=None) else []
     )
@@ -56,6 +63,9 @@ def _doubtful(parents: pd.DataFrame, unlisted: pd.Index, uses: pd.Series) -> tup
     for name in both.intersection(unlisted):
         if both.isin(unlisted).all() and (selfed.get(name, 0) > 1 or 20 * len(both) < len(uses)):
             return name, "is both a sire and a dam"
+    if not parents.index.str.fullmatch("[a-z ]+").any():  # such as "wind", "bulk" or "self"
+        for name in unlisted[unlisted.str.fullmatch("[a-z ]{3,}") & (uses[unlisted] > 4)][:1]:
+            return name, "is a word unlike the ids"
     listed = uses.drop(unlisted)
     if len(listed) >= 10 * len(unlisted):
         for name in unlisted[uses[unlisted] > 3 * listed.max()][:1]:

@@ -20,10 +20,13 @@ class Scores:
         # A fold's training mean falls as its own records rise, which would bias pooled folds.
         mean = rows["training_mean"]
         self._rows = rows = rows.reset_index(drop=True)
+        keys = ["model", "repeat", "fold"]
+        # A model without genetic variance still predicts tiny differences, which mean nothing.
+        least = np.maximum(1e-12 * mean.abs().to_numpy(), 1e-4 * rows["observed"].std(ddof=0))
         for column in rows.columns.intersection(["predicted", "predicted_total", "gebv"]):
             deviations = rows[column] - (0 if column == "gebv" else mean.to_numpy())
-            rows[column] = deviations.mask(deviations.abs() <= 1e-12 * mean.abs().to_numpy(), 0)
-        keys = ["model", "repeat", "fold"]
+            largest = deviations.abs().groupby([rows[key] for key in keys]).transform("max")
+            rows[column] = deviations.mask(largest <= least, 0)
         if rows.groupby(keys).size().min() < SMALLEST_SCORED_FOLD:
             rows["fold"] = 0
         self._folds = rows.groupby(keys, sort=False)

@@ -10,17 +10,21 @@ from gebvkit.data.centred import Floats
 from gebvkit.data.genotypes import ALLELES
 from gebvkit.errors import InputError
 from gebvkit.io.options import ReadOptions
+from gebvkit.io.outline import Outline
 from gebvkit.io.store import GenotypeFile, recoded
 from gebvkit.io.text import Source
-from gebvkit.io.wide_table import Outline, WideTable
+from gebvkit.io.wide_table import WideTable
 
 _ALLELE_ID = re.compile(r"\d+\|F\|\d")
 _SUBSTITUTION = re.compile(r"([ACGT])>([ACGT])$")
 
 
 def is_dart(outline: Outline) -> bool:
-    headed = {"alleleid", "cloneid", "*"} & {row.cells[0].lower() for row in outline.headers}
-    return bool(headed) or any(map(_ALLELE_ID.match, outline.rows[0].cells[:3]))
+    return _is_headed(outline) or any(map(_ALLELE_ID.match, outline.rows[0].cells[:3]))
+
+
+def _is_headed(outline: Outline) -> bool:
+    return any(row.cells[0].lower() in ("alleleid", "cloneid", "*") for row in outline.headers)
 
 
 def read_dart(source: Source, outline: Outline, options: ReadOptions) -> GenotypeFile:
@@ -41,6 +45,12 @@ def read_dart(source: Source, outline: Outline, options: ReadOptions) -> Genotyp
         options = replace(options, coding=options.coding or "0/1/2")
         return WideTable(source, outline, options).read(marker_per_line=True, header=stars - 1)
     paired = changes is not None and (not first[changes] or "|0--" in first[changes])
+    bare = len(outline.text_fields) == 1 and not _is_headed(outline)
+    if bare and not paired and not options.coding:
+        raise InputError(
+            f"{source} has DArT's marker names and nothing else of a DArT report. Set the option "
+            '"coding" to 0/2/1 if 2 is the heterozygote, as DArT writes, or to 0/1/2 for doses.'
+        )
     coding = "0/1" if paired or changes is None else "0/2/1"
     table = WideTable(source, outline, replace(options, coding=options.coding or coding, ploidy=2))
     file = table.read(marker_per_line=True, header=-1)

@@ -20,13 +20,14 @@ from gebvkit.io.illumina import read_final_report
 from gebvkit.io.lines import head
 from gebvkit.io.long_table import read_long_table
 from gebvkit.io.options import ReadOptions
+from gebvkit.io.outline import Outline
 from gebvkit.io.pgen import read_pgen
 from gebvkit.io.plink import MAGIC, read_bed
 from gebvkit.io.plink_text import read_ped, read_raw, read_traw
 from gebvkit.io.store import GenotypeFile, recoded
 from gebvkit.io.text import MAIN_FILES, FilePath, Source, companion, first_bytes, plain_name
 from gebvkit.io.vcf import read_vcf
-from gebvkit.io.wide_table import Outline, WideTable
+from gebvkit.io.wide_table import WideTable
 from gebvkit.parameters import checked_count
 from gebvkit.runtime import job, notes
 

@@ -20,11 +20,11 @@ from gebvkit.io.labels import named_markers, sample_ids
 from gebvkit.io.letters import are_letters
 from gebvkit.io.options import ReadOptions, listed
 from gebvkit.io.orientation import first_are_markers
+from gebvkit.io.outline import Outline
 from gebvkit.io.roles import Columns, find_name, id_column, is_run
 from gebvkit.io.store import BLOCK_CALLS, GenotypeFile
 from gebvkit.io.survey import LARGE, TEXT, Survey
 from gebvkit.io.text import Source
-from gebvkit.io.wide_table import Outline
 from gebvkit.runtime import notes
 
 _MOST_COLUMNS = 30
@@ -103,7 +103,7 @@ def read_long_table(source: Source, outline: Outline, options: ReadOptions) -> G
     likely = [
         n
         for n in labels
-        if role_of(n) in (None, "id", "sample", "marker") and not is_run(labels[n])
+        if role_of(n) in (None, "id", "sample", "marker", "trait") and not is_run(labels[n])
     ]
     if len(likely) == 2 and not (options.sample_column or options.marker_column):
         first, second = ({name: labels[name]} for name in likely)
@@ -149,12 +149,17 @@ def _call_columns(source: Source, outline: Outline, options: ReadOptions) -> lis
     """The one column of calls, or two of single alleles. None if there are more."""
     if options.call_columns and options.sample_column and options.marker_column:
         return [find_name(outline.names, name, source) for name in listed(options.call_columns)]
+    # "genotype" heads the individuals, unless another column does.
+    individuals = [name for name in outline.names if role_of(name) in ("id", "sample")]
+    headed = [name for name in outline.names if role_of(name) == "call"]
+    headed += [name for name in individuals if name.lower() == "genotype" and individuals[1:]]
     kinds = {
         name: Counter(column[~np.isin(column, [TEXT, LARGE])])
         for name, column in zip(outline.names, outline.kinds.T, strict=True)
         if (role_of(name) in (None, "call", "value", "other") or name.lower() == "genotype")
         and np.isin(column, [TEXT, LARGE]).mean() < 0.1  # a slip is named later
-        and (len(column) < 50 or np.mean(column[1:] != column[:-1]) > 0.1)  # a sorted name runs on
+        # A sorted name runs on.
+        and (name in headed or len(column) < 50 or np.mean(column[1:] != column[:-1]) > 0.1)
     }
     letters = [name for name, own in kinds.items() if are_letters(own)]
     doses = [

@@ -69,12 +69,25 @@ class ReadOptions:
         return pd.to_numeric(list(self.missing_words), errors="coerce").tolist()
 
     @cached_property
+    def declared_calls(self) -> set[str]:
+        return _with_parts(self.call_columns)
+
+    @cached_property
+    def declared_not_calls(self) -> set[str]:
+        return {name.casefold() for name in _with_parts(self.not_calls)}
+
+    @cached_property
     def samples(self) -> set[str]:
         return set(self.known_samples)
 
     @cached_property
     def markers(self) -> set[str]:
         return {*self.known_markers, *(() if self.model is None else self.model.markers_.index)}
+
+
+def _with_parts(names: Collection[str]) -> set[str]:
+    """A text with commas may be one name or a list of them."""
+    return {part.strip() for name in listed(names) for part in (name, *name.split(","))}
 
 
 def listed(given: Any) -> list[str]:

@@ -10,12 +10,12 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from gebvkit.data.doses import missing_codes
-from gebvkit.data.headings import common_stems, role_of, stem, stems
-from gebvkit.errors import InputError
+from gebvkit.data.headings import common_stems, is_heading, stem, stems
+from gebvkit.errors import InputError, examples
 from gebvkit.io.body import Texts
 from gebvkit.io.doses import NO_DOSE, dose_of
 from gebvkit.io.letters import are_letters, spelling
-from gebvkit.io.options import ReadOptions, listed
+from gebvkit.io.options import ReadOptions
 from gebvkit.io.survey import Mask, Survey
 
 _FEWEST_CELLS = 4
@@ -37,7 +37,7 @@ class Axis:
 
     @cached_property
     def vouched(self) -> Mask:
-        return self._among({*listed(self.options.call_columns), *self.known})
+        return self._among(self.options.declared_calls | self.known)
 
     @cached_property
     def worded(self) -> Mask:
@@ -51,10 +51,11 @@ class Axis:
         """By the user, by the records' columns, or by a heading such as "sex" or "total"."""
         columns = self._among(self.options.known_columns)
         other = self.worded & columns & (2 * columns.sum() < len(self.names))
-        other[self.worded] |= np.array([bool(role_of(n)) for n in self.names[self.worded]], bool)
+        other[self.worded] |= np.array(list(map(is_heading, self.names[self.worded])), bool)
         if not self.of_markers:  # a variety may be called anything, but then stands among the rest
+            other[other] = [" " not in name for name in self.names[other]]
             other = np.logical_and.accumulate(other) | np.logical_and.accumulate(other[::-1])[::-1]
-        declared = {name.casefold() for name in listed(self.options.not_calls)}
+        declared = self.options.declared_not_calls
         return other | ([name.casefold() in declared for name in self.names] if declared else False)
 
 
@@ -63,18 +64,53 @@ def leave_out_strangers(survey: Survey, lines: Axis, places: Axis) -> None:
     survey.leave_out(lines.named_otherwise(), places.named_otherwise())
     while True:
         findings = [
-            (*found, name)
+            (*found, name, axis)
             for kinds, never in _odd_kinds(survey)
             for name, axis, taken, counts, crossing in (
                 ("lines", lines, survey.lines, survey.by_line, survey.by_place),
                 ("places", places, survey.places, survey.by_place, survey.by_line),
             )
-            if (found := _strangers(axis, taken, counts, crossing, kinds, never))
+            if (
+                found := _strangers(
+                    axis, taken, counts, crossing, kinds, never, _imputed(survey, counts)
+                )
+            )
         ]
         if not findings:
             return
-        _, strangers, name = max(findings, key=lambda finding: finding[0])
+        _, strangers, name, axis = max(findings, key=lambda finding: finding[0])
+        taken, counts = (
+            (survey.lines, survey.by_line) if name == "lines" else (survey.places, survey.by_place)
+        )
+        doubtful = _could_be_calls(survey, axis, counts[strangers[taken]])
+        if doubtful.any():
+            _refuse(survey, axis, axis.names[strangers][doubtful], "differ from the rest")
         survey.leave_out(**{name: strangers})
+
+
+def _doses(survey: Survey) -> NDArray[np.float64]:
+    return np.array([np.nan if (dose := dose_of(kind)) is None else dose for kind in survey.kinds])
+
+
+def _imputed(survey: Survey, counts: NDArray[Any]) -> Mask:
+    """Those that have whole calls for the most part, and doses for the rest."""
+    doses = _doses(survey)
+    whole = counts[:, np.isin(doses, (0, 1, 2))].sum(axis=1)
+    between = counts[:, (doses > 0) & (doses < 2) & (doses != 1)].sum(axis=1)
+    called = counts[:, ~np.isin(survey.kinds, list(NO_DOSE))].sum(axis=1)
+    return np.asarray((whole > between) & (whole + between == called))
+
+
+def _could_be_calls(survey: Survey, axis: Axis, counts: NDArray[Any]) -> Mask:
+    """Doses, indels, and tetraploids among diploids are unusual, but shares of 1 are no calls."""
+    if are_letters(survey.totals):
+        calls = spelling(survey.totals)
+        possible = np.array([k in calls and (not calls[k] or "/" in k) for k in survey.kinds])
+        return np.asarray(~counts[:, ~possible].any(axis=1))
+    doses = _doses(survey)
+    possible = ((doses >= 0) & (doses <= 2)) | np.isin(survey.kinds, list(NO_DOSE))
+    possible |= np.isin(doses, () if axis.of_markers else (3, 4))
+    return np.asarray(counts[:, doses > 1].any(axis=1) & ~counts[:, ~possible].any(axis=1))
 
 
 def _odd_kinds(survey: Survey) -> Iterator[tuple[Mask, bool]]:
@@ -88,7 +124,7 @@ def _odd_kinds(survey: Survey) -> Iterator[tuple[Mask, bool]]:
         odd = [k for k in rare if len(k) != len(called.idxmax()) or set(calls[k]) - _USUAL_SYMBOLS]
         yield np.isin(kinds, odd), False
         return
-    doses = np.array([np.nan if (dose := dose_of(kind)) is None else dose for kind in kinds])
+    doses = _doses(survey)
     yield np.isnan(doses) & ~np.isin(kinds, list(NO_DOSE)), True
     doses[np.isin(doses, list(missing_codes(set(doses[~np.isnan(doses)]), None) - {-1}))] = np.nan
     yield doses % 1 > 0, False
@@ -98,7 +134,13 @@ def _odd_kinds(survey: Survey) -> Iterator[tuple[Mask, bool]]:
 
 
 def _strangers(
-    axis: Axis, taken: Mask, counts: NDArray[Any], crossing: NDArray[Any], kinds: Mask, never: bool
+    axis: Axis,
+    taken: Mask,
+    counts: NDArray[Any],
+    crossing: NDArray[Any],
+    kinds: Mask,
+    never: bool,
+    kept: Mask,
 ) -> tuple[float, Mask] | None:
     """The rows or columns that hold the odd kinds, and the share of their cells that those are."""
     if not crossing[:, kinds].any() or (len(crossing) < _FEWEST_CELLS and not never):
@@ -117,7 +159,7 @@ def _strangers(
         if 4 * suspect.sum() > len(counts) or odd[~suspect].sum() > across:
             return None
     names, usual = axis.names[taken], common_stems(axis.names[taken][~suspect])
-    suspect &= ~axis.vouched[taken]
+    suspect &= ~(axis.vouched[taken] | kept)
     for k in np.flatnonzero(suspect):  # named like the rest, it is one of them with faults
         suspect[k] = stem(names[k]) not in usual or (never and share[k] > 0.9 and "." in names[k])
     if not suspect.any():
@@ -127,15 +169,21 @@ def _strangers(
     return float(share[suspect].max()), strangers
 
 
-def refuse_doubtful_markers(survey: Survey, markers: Axis, taken: Mask) -> None:
+def refuse_doubtful_markers(
+    survey: Survey, markers: Axis, taken: Mask, counts: NDArray[Any]
+) -> None:
     """A trait or a factor that is coded 0, 1 and 2 differs from a marker only in its name."""
     names = markers.names[taken]
     worded = markers.worded[taken]
     if are_letters(survey.totals) or markers.known or 4 * worded.sum() > len(names):
         return
-    for name in names[worded][:1]:
-        raise InputError(
-            f'{survey.source}: "{name}" has numbers that could be calls, but is not named like '
-            'the markers. If it is a marker, add it to the option "call_columns"; if it is a trait '
-            'or a factor, add it to the option "not_calls".'
-        )
+    if (doubtful := names[worded & counts[:, 1:].any(axis=1)]).size:
+        _refuse(survey, markers, doubtful, "are not named like the markers")
+
+
+def _refuse(survey: Survey, axis: Axis, names: Texts, reason: str) -> None:
+    raise InputError(
+        f"{survey.source}: these could hold calls, but {reason}: {examples(names, 50)}. Add each "
+        f"that is {'a marker' if axis.of_markers else 'an individual'} to the option "
+        '"call_columns", and each that is something else to the option "not_calls".'
+    )

@@ -1,144 +1,26 @@
 """Tables with a call in each cell, and the individuals in the rows or in the columns."""
 
 import re
-from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
 from gebvkit.data.genotypes import marker_table
-from gebvkit.data.headings import common_stems, role_of, stem
+from gebvkit.data.headings import role_of
 from gebvkit.errors import InputError, examples
 from gebvkit.io.body import Body, Texts
 from gebvkit.io.calls import pack
 from gebvkit.io.labels import described_markers, sample_ids
 from gebvkit.io.letters import are_letters, spelling
-from gebvkit.io.lines import Head, Row, usual
 from gebvkit.io.options import ReadOptions
 from gebvkit.io.orientation import first_are_markers
-from gebvkit.io.roles import UNNAMED, id_column, is_run, overlap
+from gebvkit.io.outline import EDGE, Outline, unknown_format
+from gebvkit.io.roles import id_column, is_run, overlap
 from gebvkit.io.store import GenotypeFile
 from gebvkit.io.strangers import Axis, leave_out_strangers, refuse_doubtful_markers
-from gebvkit.io.survey import LARGE, MISSING, TEXT, Survey, kinds_of
+from gebvkit.io.survey import TEXT, Survey, kinds_of
 from gebvkit.io.text import Source
 from gebvkit.runtime import notes
-
-_MOST_SPELLINGS = 20
-_EDGE = 40
-"""Columns of names are looked for among this many at either end, and any with text between."""
-
-
-@dataclass(frozen=True)
-class Outline:
-    """What the first rows of a table show."""
-
-    separator: str
-    headers: list[Row]
-    """The full rows above the calls, each as wide as those. There may be none."""
-    rows: list[Row]
-    options: ReadOptions
-
-    @classmethod
-    def of(cls, source: Source, head: Head, options: ReadOptions) -> "Outline":
-        width = usual(len(row.names) for row in head.rows[-9:])[0]
-        # A title has far fewer cells than the table below it.
-        full = [
-            2 * sum(map(bool, row.cells)) > min(width, 6) and 2 * len(row.names) > width
-            for row in head.rows
-        ]
-        rows = head.rows[[*full, True].index(True) :]
-        count = next((k for k, row in enumerate(rows) if not _names(row, k, options)), len(rows))
-        headers, rows = rows[:count], rows[count:]
-        if not rows or width < 2:
-            raise _unknown_format(source, head.rows[0].cells)
-        width = max(len(row.names) for row in headers[:1] or rows[:1])
-        if (
-            headers
-            and min(len(r.cells) for r in rows[:9]) > width
-            and any(r.names[width:] for r in rows)
-        ):
-            headers[0], width = (
-                Row(headers[0].line, ("", *headers[0].cells)),
-                width + 1,
-            )  # as R writes
-        padded = [Row(row.line, (*row.cells, *[""] * width)[:width]) for row in headers + rows]
-        return cls(head.separator, padded[:count], padded[count:], options)
-
-    @cached_property
-    def names(self) -> list[str]:
-        """The columns' headings. DArT's rows of plates start with a star."""
-        first = next((row for row in self.headers if row.cells[0] != "*"), None)
-        return (
-            [first.cells[0] or UNNAMED, *first.cells[1:]]
-            if first
-            else [UNNAMED, *[""] * (len(self.rows[0].cells) - 1)]
-        )
-
-    @cached_property
-    def kinds(self) -> Texts:
-        """Rows by fields."""
-        cells = np.array([row.cells for row in self.rows], dtype=object)
-        codes, words = pd.factorize(cells.ravel())
-        return np.array(kinds_of(words, self.options)[0], dtype=object)[codes].reshape(cells.shape)
-
-    @cached_property
-    def text_fields(self) -> list[int]:
-        """The fields that hold names, a map or row numbers, as far as these rows show."""
-        kinds, names, stems = self.kinds, self.names, common_stems(self.names)
-        worded = 2 * ((kinds == TEXT) | (kinds == LARGE)).sum(axis=0) > (kinds != MISSING).sum(
-            axis=0
-        )
-        stars = [k for row in self.headers[:1] for k, cell in enumerate(row.cells) if cell == "*"]
-        known = {*self.options.samples, *self.options.markers, *self.options.call_columns}
-        declared = self.options.sample_column, self.options.marker_column
-        fields = {k for k in np.flatnonzero(worded).tolist() if stem(names[k]) not in stems}
-        fields |= {*range(max(stars, default=-1) + 1)}
-        for k in {*range(len(names))[:_EDGE], *range(len(names))[-_EDGE:]}:
-            heading = stem(names[k]) not in stems and names[k] not in known and role_of(names[k])
-            cells = [row.cells[k] for row in self.rows if row.cells[k]]
-            counts = is_run(cells) and min(len(cells), len(names)) > (5 if k else 1)
-            if heading or names[k] in declared or counts or _distinct(cells) > _MOST_SPELLINGS:
-                fields.add(k)
-        first = {row.cells[0] for row in self.rows}
-        if (
-            not fields
-            or names[0] == UNNAMED
-            or (stem(names[0]) not in stems and 2 * len(first) > len(self.rows))
-        ):
-            fields.add(0)
-        return sorted(fields)
-
-
-def _unknown_format(source: Source, first: Iterable[str]) -> InputError:
-    return InputError(
-        f"{source} is not in a genotype format that gebvkit knows, or has been cut. It starts with "
-        f"{examples(first)}."
-    )
-
-
-def _distinct(cells: list[str]) -> int:
-    """Calls repeat, unless they are fractions."""
-    return len({cell for cell in cells if not re.fullmatch(r"-?\d*[.,]\d+(e-\d+)?", cell)})
-
-
-def _names(row: Row, place: int, options: ReadOptions) -> bool:
-    """Whether a row above the calls holds names. Only the first may have nothing but numbers."""
-    cells = row.names[1:] if len(row.names) < 400 else row.names[1 :: len(row.names) // 200]
-    kinds = kinds_of(cells or [""], options)[0]
-    worded = sum(kind in (TEXT, LARGE) for kind in kinds)
-    if place > 0:
-        return row.cells[0] == "*" or (
-            worded > 0.9 * len(kinds) and len(kinds) > 3 and TEXT in kinds
-        )
-    headed = row.cells[0] in ("", "*") or role_of(row.cells[0]) is not None
-    distinct = _distinct(cells)
-    lettered = not any(map(str.isdigit, "".join(cells)))
-    unlike_calls = distinct > _MOST_SPELLINGS or (
-        distinct == len(cells) and (lettered or distinct > 4)
-    )
-    return headed or 2 * worded > len(kinds) or unlike_calls
 
 
 class WideTable:
@@ -150,9 +32,9 @@ class WideTable:
         leading = next((k for k, field in enumerate(fields) if k != field), len(fields))
         after = outline.headers[-1].line if outline.headers else outline.rows[0].line - 1
         if len(names) - len(fields) <= (len(fields) > 4):  # such as a map, with one small number
-            raise _unknown_format(source, names)
+            raise unknown_format(source, names)
         body = Body(source, after, outline.separator, leading, len(names) - leading)
-        described = fields if len(fields) <= 2 * _EDGE else fields[:_EDGE] + fields[-_EDGE:]
+        described = fields if len(fields) <= 2 * EDGE else fields[:EDGE] + fields[-EDGE:]
         self.survey = survey = Survey(source, body, options, described)
         survey.leave_out(places=np.isin(np.arange(leading, len(names)), fields))
         self.side = {names[field] or f"V{field + 1}": survey.texts[field] for field in described}
@@ -168,39 +50,31 @@ class WideTable:
             raise InputError(
                 f"{self.source} has markers in its rows, and no header with the individuals' ids."
             )
-        if marker_per_line:
-            column = id_column(
-                self.side,
-                "marker",
-                options.markers,
-                options.marker_column,
-                "marker_column",
-                self.source,
-            )
-        else:
-            column = id_column(
-                self.side,
-                "sample",
-                options.samples,
-                options.sample_column,
-                "sample_column",
-                self.source,
-            )
+        column = self._name_column(marker_per_line)
         known = options.samples if marker_per_line else options.markers
         lines = Axis(self.side[column], marker_per_line, options)
         places = Axis(self._top_names(known, header), not marker_per_line, options)
         if not marker_per_line:  # R/qtl's rows of chromosomes and positions have no name
             survey.leave_out(lines=np.logical_and.accumulate(lines.names == ""))
         leave_out_strangers(survey, lines, places)
-        if self.top and not (
-            marker_per_line and any(role_of(name) == "position" for name in self.side)
-        ):
-            markers = (lines, survey.lines) if marker_per_line else (places, survey.places)
-            refuse_doubtful_markers(survey, *markers)
-        self._report(
-            column, marker_per_line, [*lines.names[~survey.lines], *places.names[~survey.places]]
-        )
+        if not marker_per_line and self.top:
+            refuse_doubtful_markers(survey, places, survey.places, survey.by_place)
+        elif marker_per_line and "position" not in map(role_of, self.side):
+            refuse_doubtful_markers(survey, lines, survey.lines, survey.by_line)
+        left_out = [*lines.names[~survey.lines], *places.names[~survey.places]]
+        self._report(column, marker_per_line, left_out)
+        return self._packed(column, lines, places)
 
+    def _name_column(self, marker_per_line: bool) -> str:
+        side, options, source = self.side, self.options, self.source
+        if marker_per_line:
+            known, declared = options.markers, options.marker_column
+            return id_column(side, "marker", known, declared, "marker_column", source)
+        known, declared = options.samples, options.sample_column
+        return id_column(side, "sample", known, declared, "sample_column", source)
+
+    def _packed(self, column: str, lines: Axis, places: Axis) -> GenotypeFile:
+        survey, marker_per_line = self.survey, lines.of_markers
         packed = pack(survey, marker_per_line)
         side = {name: values[survey.lines] for name, values in self.side.items()}
         top = places.names[survey.places]
@@ -220,28 +94,26 @@ class WideTable:
             self.source, samples, described_markers(ids, about, packed.alleles, self.source)
         )
 
-    def _has_marker_rows(self) -> bool:
-        survey, first = self.survey, next(iter(self.side.values()))
-        if (
-            not self.top
-            and TEXT not in kinds_of(first[:99], self.options)[0]
-            and len(set(first)) < len(first)
-        ):
+    def _require_genotypes(self, first: Texts, names: Texts) -> None:
+        """`first` are the cells down the side, and `names` those along the top."""
+        has_text = TEXT in kinds_of(first[:99], self.options)[0]
+        if not self.top and not has_text and len(set(first)) < len(first):
             raise InputError(
                 f"{self.source} has no ids, so no record can be joined to it. "
                 "Add a row and a column of them."
             )
-        names = self.top[0][survey.places] if self.top else np.array([])
-        if (
-            len(first) > 2
-            and np.array_equal(first, names)
-            and not (is_run(first) and survey.totals.keys() <= {"", "0", "1", "2"})
-        ):
+        numbered = is_run(first) and self.survey.totals.keys() <= {"", "0", "1", "2"}
+        if len(first) > 2 and np.array_equal(first, names) and not numbered:
             raise InputError(
                 f"{self.source} has the same ids down its side and along its top, so it holds "
                 "relationships and not genotypes. "
                 "In Python, give it to gk.KernelBLUP as a DataFrame."
             )
+
+    def _has_marker_rows(self) -> bool:
+        survey, first = self.survey, next(iter(self.side.values()))
+        names = self.top[0][survey.places] if self.top else np.array([])
+        self._require_genotypes(first, names)
         if self.options.rows or not self.top:
             return self.options.rows == "markers"
         bare = self._without_suffix(names, self.top[0])
@@ -299,9 +171,6 @@ class WideTable:
 
     def _report(self, column: str, marker_per_line: bool, left_out: list[str]) -> None:
         others = list(dict.fromkeys([*self.side.keys() - {column}, *filter(None, left_out)]))
-        notes.info(
-            f"{self.source}: each row is {'a marker' if marker_per_line else 'an individual'}, "
-            f'named in column "{column}".'
-            + f" Not calls: {examples(sorted(others), 12)}."
-            * bool(others)
-        )
+        each = "a marker" if marker_per_line else "an individual"
+        rest = f" Not calls: {examples(sorted(others), 12)}." if others else ""
+        notes.info(f'{self.source}: each row is {each}, named in column "{column}".{rest}')
