@@ -5,9 +5,7 @@
 namespace gebvkit {
 
 void bind_text(py::module_& module) {
-  py::class_<Vocabulary>(module, "Vocabulary")
-      .def(py::init<>())
-      .def("words", &Vocabulary::words);
+  py::class_<Vocabulary>(module, "Vocabulary").def(py::init<>()).def("words", &Vocabulary::words);
   py::class_<Layout>(module, "Layout").def(py::init<char, Index, Index, Index>());
   py::class_<Lines>(module, "Lines")
       .def_readonly("numbers", &Lines::numbers)
@@ -15,7 +13,13 @@ void bind_text(py::module_& module) {
       .def_readonly("cells", &Lines::cells)
       .def_readonly("next_number", &Lines::next_number);
   module.def("split_lines", &split_lines, WithoutGil());
-  module.def("count_kinds", [](const Eigen::Ref<const Cells>& cells, const VectorOf<WordNumber>& kind_of, Index kinds) { return count_kinds(cells, {kind_of.data(), static_cast<std::size_t>(kind_of.size())}, kinds); }, WithoutGil());
+  module.def(
+      "count_kinds",
+      [](const Eigen::Ref<const Cells>& cells, const VectorOf<WordNumber>& kind_of, Index kinds) {
+        return count_kinds(cells, {kind_of.data(), static_cast<std::size_t>(kind_of.size())},
+                           kinds);
+      },
+      WithoutGil());
   module.def("calls_from_cells", &calls_from_cells, WithoutGil());
 
   py::class_<VcfLayout>(module, "VcfLayout").def(py::init<Index, bool, bool, Index, bool>());

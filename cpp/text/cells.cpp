@@ -19,7 +19,8 @@ KindCounts count_kinds(const Eigen::Ref<const Cells>& cells, std::span<const Wor
     for (Index line = 0; line < lines; ++line) {
       const WordNumber* cell = cells.row(line).data();
       partial.setZero();
-      for (Index k = 0; k < width; ++k) ++partial.data()[(k & (kCounters - 1)) * kinds + kind_of[cell[k]]];
+      for (Index k = 0; k < width; ++k)
+        ++partial.data()[(k & (kCounters - 1)) * kinds + kind_of[cell[k]]];
       counts.first.row(line) = partial.colwise().sum();
     }
   };

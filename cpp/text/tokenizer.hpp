@@ -25,7 +25,8 @@ class Vocabulary {
   std::unordered_map<std::string_view, WordNumber> numbers_;
 };
 
-/// Every line holds `leading` fields of free text, and then `width` cells of `fields_per_cell` fields.
+/// Every line holds `leading` fields of free text, and then `width` cells of `fields_per_cell`
+/// fields.
 struct Layout {
   char separator;  ///< a space stands for any run of spaces and tabs
   Index leading, width, fields_per_cell;

@@ -143,3 +143,13 @@ def test_late_unknown_parents_do_not_bring_the_future_into_training(with_groups)
         assert born[training].max() < generation
         assert set(born[validation]) == {generation}
         assert (len(validation) == 160) == with_groups
+
+
+def test_forward_validation_starts_where_every_model_has_records_to_train_on():
+    genotypes, table = population()
+    ids, generation = table.index, pd.Series(np.arange(len(table)) // 40, table.index)
+    parents = {"sire": [None] * 40 + [*ids[:-40]], "dam": [None] * 40 + [ids[39]] * 80}
+    pedigree = gk.Pedigree(pd.DataFrame(parents, ids))
+    models = {"single": gk.KernelBLUP(pedigree=pedigree), "markers": gk.RRBLUP()}
+    result = gk.cross_validate(models, genotypes[40:], table["gain"], cv=gk.cv.Forward(generation))
+    assert set(result.predictions["id"]) == set(ids[80:])

@@ -110,6 +110,13 @@ def test_a_genotyped_parent_is_no_code(read):
     assert read("id,sire,dam\nA,MF1,MF2\n", known_ids=["A", "MF1"])["A"] == ["MF1", ""]
 
 
+def test_a_code_with_a_row_of_its_own_is_asked_about(read):
+    text = "id,sire,dam\n99999,0,0\n1,99999,99999\n2,99999,99999\n3,1,2\n"
+    with pytest.raises(gk.InputError, match=r'"99999".*"unknown_parent"'):
+        read(text)
+    assert read(text, unknown_parent="99999")["1"] == ["", ""]
+
+
 def test_a_word_for_the_pollen_is_asked_about(read):
     with pytest.raises(gk.InputError, match=r'"wind".*"unknown_parent"'):
         read("id,sire,dam\n" + "".join(f"T{k},wind,M{k % 2}\n" for k in range(6)))

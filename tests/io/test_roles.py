@@ -123,6 +123,10 @@ def test_a_variety_may_have_any_name(read):
 def test_a_marker_may_have_a_heading_in_its_name(read):
     names = ["chrX_5512", "Rht1_GT", *FRAME.columns[2:-2], "LG_3_19", "GW2_weight"]
     assert list(read(FRAME.set_axis(names, axis=1)).markers.index) == names
+    table = FRAME.assign(yield_QTL=[0, 1, 2] * 8)
+    for layout in table, table.T:
+        with pytest.raises(gk.InputError, match=r'"yield_QTL".*"call_columns"'):
+            read(layout)
 
 
 def test_polyploid_letters_have_many_spellings(read):

@@ -50,8 +50,13 @@ def role_of(heading: str) -> str | None:
     return next((role for role, pattern in _PATTERNS.items() if pattern.fullmatch(words)), None)
 
 
-def is_heading(name: str) -> bool:
-    """Whether a name among calls is of something else. "chrX_5512" and "Male" may have calls."""
+def is_heading(name: str, has_doses: bool) -> bool:
+    """Whether a name among calls is of something else. "chrX_5512" and "Male" may have calls.
+
+    So may one of several words, such as "yield_QTL", if it `has_doses`: just 0, 1 and 2.
+    """
+    if has_doses and not name.isalpha():
+        return False
     return stem(name) == name and role_of(name) not in (None, "sire", "dam")
 
 

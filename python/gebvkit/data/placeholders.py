@@ -12,10 +12,15 @@ USUAL_CODES = re.compile(
     r"(unk|unknown|upg|mf|phantom|group|grp|gg)([ _-]?\d.*|[ _-].*)?",
     re.I,
 )
+_NINES = re.compile(r"9{4,}")
 
 
 def without_placeholders(parents: pd.DataFrame, real: pd.Index) -> pd.DataFrame:
-    """Only a parent without a row of its own can be one, and none of those that are `real`."""
+    """Only a parent without a row of its own is taken for one, and none that is `real`."""
+    selfed = parents["sire"][parents["sire"] == parents["dam"]].value_counts()
+    selfed_often = selfed.index[selfed > 1].intersection(parents.index).difference(real)
+    for name in filter(_NINES.fullmatch, selfed_often):  # some programs give their code a row
+        _refuse([name], "is both a sire and a dam")
     uses = parents.stack().value_counts()
     unlisted = uses.index.difference(parents.index.append(real), sort=False)
     if unlisted.empty:
@@ -23,19 +28,19 @@ def without_placeholders(parents: pd.DataFrame, real: pd.Index) -> pd.DataFrame:
     codes = list(filter(USUAL_CODES.fullmatch, unlisted))
     if groups := _numbered_groups(parents, unlisted):
         if not parents["sire"][parents["sire"].isin(groups)].isin(parents["dam"]).any():
-            _refuse(groups, "is numbered next after the animals, as groups are")
+            _refuse(groups, "has no row, and is numbered next after the animals, as groups are")
         codes += groups
     if codes:
         notes.info(f"These parents are taken as unknown: {examples(codes, 6)}.")
     parents = parents.mask(parents.isin(codes))
     if doubtful := _doubtful(parents, unlisted.difference(codes, sort=False), uses):
-        _refuse([doubtful[0]], doubtful[1])
+        _refuse([doubtful[0]], f"has no row of its own, and {doubtful[1]}")
     return parents
 
 
 def _refuse(names: list[str], reason: str) -> None:
     raise InputError(
-        f"the parent {examples(names, 20)} has no row of its own, and {reason}. If it stands for "
+        f"the parent {examples(names, 20)} {reason}. If it stands for "
         'an unknown parent or a group, add it to the option "unknown_parent". If it is one '
         'individual, add it to the option "known_parent".'
     )

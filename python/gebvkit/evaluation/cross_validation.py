@@ -77,7 +77,9 @@ def cross_validate(
 
     comparer = Comparer(named, problem, record_splits(problem, splitter))
     if not (splits := comparer.splits):
-        raise InputError("no individual that is held out can be predicted by all of the models.")
+        raise InputError(
+            "no fold has individuals to train on and to score that all models can use."
+        )
     folds = hold_out(comparer.models, problem, splits, comparer, n_jobs, "Cross-validation")
 
     recurring = any(fold.tested.any() for fold in folds)

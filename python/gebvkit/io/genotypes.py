@@ -157,8 +157,8 @@ def _one_of_each(file: GenotypeFile) -> GenotypeFile:
     if 3 * file.samples.nunique() < len(file.samples):
         raise InputError(
             f"{file.source} has {examples(file.samples.unique())} as the ids of many rows. "
-            'If it has a line for each call, set the options "sample_column", "marker_column" '
-            'and "call_columns".'
+            "If it has a line for each call, it needs a header. Name its columns with the options "
+            '"sample_column", "marker_column" and "call_columns".'
         )
     replicates, kept = file.take(rows), ~file.samples.duplicated(keep=False)
     for id_, own in pd.Series(rows).groupby(file.samples[rows]).indices.items():

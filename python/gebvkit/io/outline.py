@@ -81,12 +81,15 @@ class Outline:
 
         fields = {k for k in worded if stem(names[k]) not in stems}
         fields |= {*range(max(stars, default=-1) + 1)}
-        fields |= {k for k in edges if is_heading(names[k]) and names[k] not in known}
+        fields |= {k for k in edges if names[k] not in known and self._has_heading(k)}
         fields |= {*filter(self._holds_names, edges)}
         varied = 2 * len({row.cells[0] for row in self.rows}) > len(self.rows)
         if not fields or names[0] == UNNAMED or (varied and stem(names[0]) not in stems):
             fields.add(0)
         return sorted(fields)
+
+    def _has_heading(self, field: int) -> bool:
+        return is_heading(self.names[field], {*self.kinds[:, field]} - {MISSING} == {*"012"})
 
     def _holds_names(self, field: int) -> bool:
         """The user says so, or its cells count the rows, or are too varied for calls."""

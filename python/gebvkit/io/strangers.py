@@ -47,11 +47,13 @@ class Axis:
     def _among(self, names: Iterable[str]) -> Mask:
         return pd.Index(self.names, dtype=object).isin(names)
 
-    def named_otherwise(self) -> Mask:
+    def named_otherwise(self, has_doses: Mask) -> Mask:
         """By the user, by the records' columns, or by a heading such as "sex" or "total"."""
         columns = self._among(self.options.known_columns)
         other = self.worded & columns & (2 * columns.sum() < len(self.names))
-        other[self.worded] |= np.array(list(map(is_heading, self.names[self.worded])), bool)
+        other[self.worded] |= np.array(
+            list(map(is_heading, self.names[self.worded], has_doses[self.worded])), bool
+        )
         if not self.of_markers:  # a variety may be called anything, but then stands among the rest
             other[other] = [" " not in name for name in self.names[other]]
             other = np.logical_and.accumulate(other) | np.logical_and.accumulate(other[::-1])[::-1]
@@ -61,7 +63,10 @@ class Axis:
 
 def leave_out_strangers(survey: Survey, lines: Axis, places: Axis) -> None:
     """A marker's or an individual's cells are calls in the spelling of the rest of the table."""
-    survey.leave_out(lines.named_otherwise(), places.named_otherwise())
+    survey.leave_out(
+        lines.named_otherwise(_has_doses(survey, survey.lines, survey.by_line)),
+        places.named_otherwise(_has_doses(survey, survey.places, survey.by_place)),
+    )
     while True:
         findings = [
             (*found, name, axis)
@@ -90,6 +95,15 @@ def leave_out_strangers(survey: Survey, lines: Axis, places: Axis) -> None:
 
 def _doses(survey: Survey) -> NDArray[np.float64]:
     return np.array([np.nan if (dose := dose_of(kind)) is None else dose for kind in survey.kinds])
+
+
+def _has_doses(survey: Survey, taken: Mask, counts: NDArray[Any]) -> Mask:
+    """Those that have 0, 1 and 2, and nothing else."""
+    whole, missing = np.isin(_doses(survey), (0, 1, 2)), np.isin(survey.kinds, list(NO_DOSE))
+    found = np.zeros(len(taken), dtype=bool)
+    all_three = np.count_nonzero(counts[:, whole], axis=1) >= 3
+    found[taken] = all_three & ~counts[:, ~(whole | missing)].any(axis=1)
+    return found
 
 
 def _imputed(survey: Survey, counts: NDArray[Any]) -> Mask:

@@ -62,6 +62,7 @@ class Comparer:
             Split(split.repeat, split.fold, split.training, held_out)
             for split in without_twins(splits, problem, self.samples)
             if len(held_out := split.validation[self._scored[split.validation]])
+            and self._scored[split.training].any()  # the first generations may lack genotypes
         ]
         of = problem.individual
         recurring = any(np.isin(of[s.validation], of[s.training]).any() for s in self.splits)
