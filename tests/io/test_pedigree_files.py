@@ -106,6 +106,10 @@ def test_parents_are_the_columns_that_recur(read, text):
     assert read(text) == parents
 
 
+def test_names_of_varieties_in_the_first_row_are_no_header(read):
+    assert read("Kara Zeus Hera\nLuna Odin Freya\nNova Luna Odin\n")["Kara"] == ["Zeus", "Hera"]
+
+
 def test_a_genotyped_parent_is_no_code(read):
     assert read("id,sire,dam\nA,MF1,MF2\n", known_ids=["A", "MF1"])["A"] == ["MF1", ""]
 

@@ -64,25 +64,23 @@ def read_pedigree(
     return pedigree
 
 
-def _parents(table: Table, roles: Roles, known: dict[str, str]) -> pd.DataFrame:
-    cells = table.cells
-    columns = pd.DataFrame(
-        {
-            role: cells[name] if name else ""
-            for role, name in zip(["id", *PARENTS], roles, strict=True)
-        },
-        dtype="str",
-    )
-    # R writes 100000 as 1e+05, and pandas writes 7 as 7.0 once a column has a gap.
-    rewritten = r"\d(\.\d+)?e\+\d\d" + r"|\d+\.0" * (not columns["id"].str.endswith(".0").any())
+def _as_typed(columns: pd.DataFrame) -> pd.DataFrame:
+    """R writes 100000 as 1e+05, and pandas writes 7 as 7.0 once a column has a gap."""
+    pattern = r"\d(\.\d+)?e\+\d\d"
+    if not columns["id"].str.endswith(".0").any():
+        pattern += r"|\d+\.0"
     distinct = pd.Index(pd.unique(columns.to_numpy().ravel()), dtype="str")
-    columns = columns.replace(
-        {text: f"{float(text):.0f}" for text in distinct[distinct.str.fullmatch(rewritten)]}
-    )
-    ids, parents = (
-        columns["id"],
-        columns[PARENTS].mask(columns[PARENTS].isin(list(filter(is_unknown, [*distinct, "0"])))),
-    )
+    rewritten = distinct[distinct.str.fullmatch(pattern)]
+    return columns.replace({text: f"{float(text):.0f}" for text in rewritten})
+
+
+def _parents(table: Table, roles: Roles, known: dict[str, str]) -> pd.DataFrame:
+    cells, named = table.cells, zip(["id", *PARENTS], roles, strict=True)
+    columns = pd.DataFrame({role: cells[name] if name else "" for role, name in named}, dtype="str")
+    columns = _as_typed(columns)
+    ids, parents = columns["id"], columns[PARENTS]
+    codes = list(filter(is_unknown, pd.unique(parents.to_numpy().ravel())))
+    parents = parents.mask(parents.isin(codes))
     if (ids == "").any():
         raise InputError(f'line {ids.eq("").idxmax()} has no id in column "{roles[0]}".')
     others = [name for name in cells if name not in roles]

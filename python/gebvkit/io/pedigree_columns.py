@@ -17,6 +17,7 @@ from gebvkit.io.tables import Table
 
 _OPTION = 'Set the option "pedigree_columns" to those of the id, sire and dam, as in id,sire,dam.'
 _SEXES = frozenset({"m", "f", "male", "female"})
+_PLINK_SEXES = ("0", "1", "2", "M", "F", "NA", "-9")
 _NO_PARENT = re.compile(r"0+|-\d*|\*|unk|unknown|none", re.I)
 
 Roles = tuple[str, str | None, str | None]
@@ -36,14 +37,10 @@ def header_line(rows: list[Row], known: Collection[str]) -> int:
     stems = set(map(stem, others))
     if any(cell in others or cell in known or is_unknown(cell) for cell in cells):
         return 0
-    headed = any(
-        role_of(cell) and (stem(cell) == cell or stem(cell) not in stems) for cell in cells
-    )
-    return (
-        first.line
-        if headed or not any(stem(cell) in stems or cell.isupper() for cell in cells)
-        else 0
-    )
+    if any(role_of(cell) and (stem(cell) == cell or stem(cell) not in stems) for cell in cells):
+        return first.line
+    worded = 2 * len(others & stems) > len(others)  # varieties' names look like headings
+    return 0 if worded or any(stem(c) in stems or c.isupper() for c in cells) else first.line
 
 
 def declared_roles(table: Table, columns: str | Sequence[str]) -> Roles:
@@ -157,16 +154,12 @@ def _recur(values: set[str], ids: set[str]) -> bool:
 
 def is_plink(cells: pd.DataFrame) -> bool:
     """Family, id, sire, dam and sex, where the second column names each row within the first."""
-    if (
-        cells.shape[1] < 5
-        or not cells["V5"].str.upper().isin(["0", "1", "2", "M", "F", "NA", "-9"]).all()
-    ):
+    if cells.shape[1] < 5 or not cells["V5"].str.upper().isin(_PLINK_SEXES).all():
         return False
-    return not (cells["V2"].map(is_unknown).any() or cells.duplicated(["V1", "V2"]).any()) and (
-        cells["V1"].duplicated().any()
-        or (cells["V1"] == cells["V2"]).all()
-        or cells["V2"].is_unique
-    )
+    families, ids = cells["V1"], cells["V2"]
+    if ids.map(is_unknown).any() or cells.duplicated(["V1", "V2"]).any():
+        return False
+    return bool(ids.is_unique or not families.is_unique)
 
 
 def is_unknown(cell: str) -> bool:
